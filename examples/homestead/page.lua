@@ -4,7 +4,7 @@ local building = require("rules.building")
 local stock = require("rules.stock")
 local storm = require("rules.storm")
 
-game.goal("Burn the other hall.")
+game.goal("Burn the other hall, or have the sounder one after 20 minutes.")
 game.counter("Wood", stock.of)
 game.counter("In training", function(player)
     local count = 0

@@ -3,13 +3,13 @@
 mod arguments;
 mod from_lua;
 mod json;
+mod number_lists;
 mod to_lua;
 mod types;
 
 use std::ops::Range;
 
-use mlua::{Result, Table, Value};
-use phalanx_sim::Fx;
+use mlua::{Result, Table};
 use phalanx_sim::reflect::{RecordField, ValueType};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::state::Reader;
@@ -17,6 +17,7 @@ use phalanx_sim::state::Reader;
 pub(crate) use arguments::{Id, Name, Number, Options, Point, Text, Whole};
 pub(crate) use from_lua::{append, encode};
 pub(crate) use json::{deserialize, to_json};
+pub(crate) use number_lists::{leading_numbers, list_of};
 pub(crate) use to_lua::{check_kinds, decode};
 pub(crate) use types::{TypeReader, constructors};
 
@@ -27,7 +28,7 @@ use crate::fault::{refuse, unknown};
 pub(crate) const KIND_NAME: &str = "KindName";
 const KIND_ID: &str = "KindId";
 
-const IS_SOUND: &str = "the engine's bytes are of their type";
+pub(crate) const IS_SOUND: &str = "the engine's bytes are of their type";
 
 /// The table that holds the entries of one that may be frozen. See `lua/tables.lua`.
 #[inline]
@@ -79,23 +80,6 @@ impl<'a> Field<'a> {
             whole = after(&field.value_type, whole);
         }
         whole
-    }
-
-    /// Its value, if it is a script's integer or number.
-    #[inline]
-    pub fn plain_number(&self, whole: &[u8]) -> Option<Value> {
-        let read = |bits| {
-            Reader::new(self.onward(whole))
-                .signed(bits)
-                .expect(IS_SOUND)
-        };
-        match self.value_type {
-            ValueType::Signed(64) => Some(Value::Integer(read(64))),
-            ValueType::Fixed => Some(Value::Number(
-                Number(Fx::from_bits(read(32) as i32)).to_float(),
-            )),
-            _ => None,
-        }
     }
 
     /// Where it lies in the bytes of the whole.

@@ -1,5 +1,6 @@
 //! The table `world`, through which a script reads and changes its match.
 
+mod columns;
 mod commands;
 mod ground;
 mod queries;
@@ -42,6 +43,7 @@ pub(crate) fn library(lua: &Lua) -> Result<Table> {
     let world = &Library { lua, table: &table };
     setup::add(world)?;
     state::add(world)?;
+    columns::add(world)?;
     units::add(world)?;
     queries::add(world)?;
     ground::add(world)?;

@@ -1,6 +1,6 @@
 //! The functions of `world` for components, resources, events and timers.
 
-use mlua::{Lua, LuaString, Result, Table, Value};
+use mlua::{Lua, LuaString, Result, Value};
 use phalanx_sim::Entity;
 use phalanx_sim::reflect::Role;
 use phalanx_sim::state::encode as bytes_of;
@@ -11,12 +11,10 @@ use crate::declarations::DUE;
 use crate::fault::refuse;
 use crate::limits::VALUE_BYTES;
 use crate::state::Binding;
-use crate::values::{self, Field, Id, Number, Text, contents, fields_of};
+use crate::values::{self, Field, Id, Number, Text, fields_of};
 
 pub(super) fn add(world: &Library<'_>) -> Result<()> {
     add_components(world)?;
-    world.add("column", column)?;
-    world.add("set_column", set_column)?;
     world.add("after", after)?;
     world.add("resource", |lua, call, Text(name)| {
         let it = call.bindings.find(Role::Resource, &name)?;
@@ -137,88 +135,6 @@ fn give_back(
     call.replace(it, entity, &merged)
 }
 
-fn column(lua: &Lua, call: &Call<'_>, (Text(name), field): (Text, Option<Text>)) -> Result<Table> {
-    let it = call.bindings.find(Role::Component, &name)?;
-    let field = Field::of(&it.value_type, field.as_ref().map(|it| it.0.as_str()))?;
-    let mut bytes = Vec::new();
-    let mut starts = Vec::new();
-    let mut integers = Vec::new();
-    let mut numbers = Vec::new();
-    // Plain numbers go into the list in one sweep, which is several times as fast.
-    it.storage.each(
-        &call.context,
-        it.table,
-        &mut |_, whole| match field.plain_number(whole) {
-            Some(Value::Integer(integer)) => integers.push(integer),
-            Some(Value::Number(number)) => numbers.push(number),
-            _ => {
-                starts.push(bytes.len());
-                bytes.extend(&whole[field.place_in(whole)]);
-            }
-        },
-    );
-    if !integers.is_empty() {
-        return lua.create_sequence_from(integers);
-    }
-    let list = lua.create_sequence_from(numbers)?;
-    let setup = Some(call.context.setup());
-    for (index, start) in (1..).zip(starts) {
-        list.raw_set(
-            index,
-            values::decode(lua, field.value_type, &bytes[start..], setup)?,
-        )?;
-    }
-    Ok(list)
-}
-
-fn set_column(
-    _: &Lua,
-    call: &Call<'_>,
-    (Text(name), field, list): (Text, Option<Text>, Table),
-) -> Result<()> {
-    let it = call.writable(Role::Component, &name)?;
-    let field = Field::of(&it.value_type, field.as_ref().map(|it| it.0.as_str()))?;
-    let setup = Some(call.context.setup());
-    let list = contents(&list);
-    // The items up to the first nil are read and encoded in one sweep.
-    let mut bytes = Vec::new();
-    let mut ends = Vec::new();
-    let mut item = Vec::new();
-    list.for_each_value(|value: Value| {
-        item.clear();
-        values::append(field.value_type, &value, setup, &mut item)?;
-        bytes.extend_from_slice(&item);
-        ends.push(bytes.len());
-        call.count_written(item.len())
-    })?;
-    let mut count = 0;
-    let mut start = 0;
-    it.storage
-        .rewrite_each(&call.context, it.table, &mut |old, new| {
-            let place = field.place_in(old);
-            new.extend_from_slice(&old[..place.start]);
-            count += 1;
-            match ends.get(count - 1) {
-                Some(&end) => {
-                    new.extend_from_slice(&bytes[std::mem::replace(&mut start, end)..end])
-                }
-                None => {
-                    values::append(field.value_type, &list.raw_get(count)?, setup, new)?;
-                    call.count_written(new.len())?;
-                }
-            }
-            new.extend_from_slice(&old[place.end..]);
-            check_size(new)
-        })?;
-    if ends.len() > count {
-        return refuse(format!(
-            "the list has {} items, and {count} entities have a {name}",
-            ends.len()
-        ));
-    }
-    Ok(())
-}
-
 fn after(
     lua: &Lua,
     call: &Call<'_>,
@@ -255,7 +171,7 @@ fn lacks<T>(entity: Entity, component: &str) -> Result<T> {
 }
 
 #[inline]
-fn check_size(bytes: &[u8]) -> Result<()> {
+pub(super) fn check_size(bytes: &[u8]) -> Result<()> {
     if bytes.len() > VALUE_BYTES {
         return refuse(format!(
             "the value is larger than the limit of {VALUE_BYTES} bytes"
@@ -265,7 +181,7 @@ fn check_size(bytes: &[u8]) -> Result<()> {
 }
 
 impl<'a> Call<'a> {
-    fn writable(&self, role: Role, name: &str) -> Result<&'a Binding> {
+    pub(super) fn writable(&self, role: Role, name: &str) -> Result<&'a Binding> {
         self.require_writing()?;
         match self.bindings.find(role, name)? {
             binding if binding.is_writable => Ok(binding),

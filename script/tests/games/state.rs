@@ -61,6 +61,9 @@ fn each_way_of_writing_a_component_is_seen_at_once() {
         assert(coins[1] == 10 and coins[2] == 20 and world.all('bag')[2] == b)
         world.set_column('bag', 'coins', { 5, 1 << 40 })
         assert(world.get(b, 'bag').coins == 1 << 40 and world.column('bag')[2].label == 'kept')
+        world.set_column('bag', 'weight', { 0.5, -2 })
+        world.set_column('bag', 'owner', { [2] = a })
+        assert(world.column('bag', 'weight')[2] == -2 and world.column('bag', 'owner')[2] == a)
         world.set(a, 'bag', { size = 1 })
         assert(world.get(a, 'bag').label == '')
         world.remove(a, 'bag')";
@@ -75,10 +78,10 @@ fn each_way_of_writing_a_component_is_seen_at_once() {
 }
 
 #[test]
-fn a_column_of_the_wrong_length_is_refused() {
+fn a_column_of_the_wrong_length_or_type_is_refused() {
     let declarations = "game.component('c', { n = 'integer' })
         game.on_start(function() world.create({ c = {} }) end)";
-    for list in ["{}", "{ 1, 2 }"] {
+    for list in ["{}", "{ 1, 2 }", "{ 1.5 }", "{ '1' }"] {
         let body = format!("world.set_column('c', 'n', {list})");
         assert_says(&mistake_in(declarations, &body), "game.lua:2: ");
     }
