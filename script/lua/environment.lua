@@ -3,7 +3,8 @@
 local env, private = ...
 local fail, SHADOW = private.fail, private.SHADOW
 -- A script may replace what is in `env`, and its code must not run while tables are frozen.
-local string_library, original_metatable, all = env.string, env.getmetatable, env.world.all
+local original_metatable, all = env.getmetatable, env.world.all
+local libraries = { env.string, env.table, env.math, env.world, env.game }
 
 for _, name in ipairs({ "assert", "error", "ipairs", "rawequal", "select", "tonumber", "type", "_VERSION" }) do
     env[name] = _ENV[name]
@@ -18,7 +19,7 @@ for _, name in ipairs({
 end
 
 -- Without the usual metamethods, no string is taken for a number.
-debug.setmetatable("", { __index = string_library })
+debug.setmetatable("", { __index = env.string })
 
 function env.world.each(component, visit)
     for _, entity in ipairs(all(component)) do
@@ -114,7 +115,7 @@ end
 
 --- Freezes every table that outlasts the loading, and gives the scripts' functions that do.
 function private.freeze(callbacks)
-    local roots, functions = { env, string_library, callbacks }, {}
+    local roots, functions = { env, libraries, callbacks }, {}
     for _, module in next, modules do
         roots[#roots + 1] = module
     end

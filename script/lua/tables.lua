@@ -12,6 +12,8 @@ local ORIGINAL = 2
 
 local MOST_ITEMS = 0x10000000000
 local MOST_VALUES = 65536
+-- No work is counted within a sort of keys, so a longer one is paid for beforehand.
+local UNCHARGED_BYTES = 4096
 
 local EVENTS = {
     "__index", "__newindex", "__call", "__tostring", "__eq", "__lt", "__le", "__unm", "__add", "__sub",
@@ -67,18 +69,22 @@ end
 
 --- Numbers, then strings, then false and true.
 local function sorted_keys(t)
-    local keys, strings = {}, {}
+    local keys, strings, bytes = {}, {}, 0
     for key in next, t do
         local kind = type(key)
         if kind == "number" then
             keys[#keys + 1] = key
         elseif kind == "string" then
             strings[#strings + 1] = key
+            bytes = bytes + #key
         elseif kind ~= "boolean" then
             fail("keys that are tables or functions have no order to go through; use ids or names")
         end
     end
     native_sort(keys)
+    if bytes > UNCHARGED_BYTES then
+        private.charge(bytes * math.ceil(math.log(#strings, 2)))
+    end
     native_sort(strings)
     table.move(strings, 1, #strings, #keys + 1, keys)
     for _, key in ipairs({ false, true }) do
@@ -206,7 +212,7 @@ function library.remove(t, place)
     return removed
 end
 
-function library.move(from, first, last, place, to)
+local function move(from, first, last, place, to)
     first, last, place, to = whole(first), whole(last), whole(place), to or from
     local start, stop, step = 0, last - first, 1
     if place > first then
@@ -218,13 +224,15 @@ function library.move(from, first, last, place, to)
     return to
 end
 
+library.move = move
+
 --- Lua's own would follow metatables where no work is counted.
 function library.unpack(t, first, last)
     first, last = whole(first, 1), whole(last or length(t))
     if last + 0.0 - first >= MOST_VALUES then
         fail("too many values to unpack; the limit is " .. MOST_VALUES)
     end
-    return native_unpack(library.move(t, first, last, 1, {}), 1, last - first + 1)
+    return native_unpack(move(t, first, last, 1, {}), 1, last - first + 1)
 end
 
 local function is_less(a, b)
@@ -245,7 +253,7 @@ end
 --- A stable merge sort. Lua's own takes its pivots from the clock.
 function library.sort(t, less)
     local count = length(t)
-    local from, to = library.move(t, 1, count, 1, {}), {}
+    local from, to = move(t, 1, count, 1, {}), {}
     local width = 1
     while width < count do
         for first = 1, count, 2 * width do
@@ -254,7 +262,7 @@ function library.sort(t, less)
         end
         from, to, width = to, from, 2 * width
     end
-    library.move(from, 1, count, 1, t)
+    move(from, 1, count, 1, t)
 end
 
 private.SHADOW = SHADOW

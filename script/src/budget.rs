@@ -34,11 +34,10 @@ pub(crate) fn begin(work: u64, is_following: bool) -> Duration {
     began
 }
 
-/// Gives the work so far, and the time.
+/// Gives the work so far and the time, unless that work is too much.
 #[inline]
-pub(crate) fn end() -> (u64, Duration) {
-    let work = WORK.get() + work_of_time();
-    (work, CHARGED.get())
+pub(crate) fn end() -> Result<(u64, Duration)> {
+    charge_time().map(|()| (WORK.get(), CHARGED.get()))
 }
 
 #[inline]

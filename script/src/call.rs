@@ -152,7 +152,8 @@ impl Program {
         let outcome = self.sandbox().and_then(|sandbox| {
             budget::begin(0, true);
             PRINTED.set(0);
-            invoke(&sandbox.lua, &sandbox.callbacks[callback.number])
+            let result = invoke(&sandbox.lua, &sandbox.callbacks[callback.number])?;
+            budget::end().map(|_| result)
         });
         outcome.map_err(|error| fault::describe(&error, callback.place))
     }
@@ -232,7 +233,7 @@ impl Call<'_> {
         let began = budget::begin(earlier, meter.is_following);
         PRINTED.set(0);
         let result = run()?;
-        let (work, ended) = budget::end();
+        let (work, ended) = budget::end()?;
         meter.count_call(self.callback.number, self.callback.name, ended - began);
         if is_of_step {
             meter.work = work;

@@ -29,8 +29,10 @@ pub const DECLARATIONS: usize = 1024;
 pub const TYPES: usize = 8192;
 /// How deep a type, or a table that is handed to the engine, may nest.
 pub const NESTING: u32 = 16;
-/// The longest name, or text on the page.
+/// The longest name, goal or label of a counter.
 pub(crate) const TEXT_BYTES: usize = 256;
+/// The largest bar or button, as JSON.
+pub(crate) const CONTROL_BYTES: usize = 4096;
 /// The most files in a game's folder that count.
 pub const FILES: usize = 1024;
 /// The bytes of all of them, and of all images that are used.

@@ -68,6 +68,7 @@ impl Sandbox {
         forget_explanations(&env)?;
         let freeze: Function = private.get("freeze")?;
         lint::check(&freeze.call(callbacks.clone())?)?;
+        budget::charge_time()?;
         Ok((Self { callbacks, lua }, declared))
     }
 }
@@ -108,6 +109,10 @@ fn private_library(lua: &Lua, scripts: &Arc<Scripts>, env: &Table) -> Result<Tab
         Ok(())
     };
     private.set("LONGEST_STRING", limits::STRING_BYTES)?;
+    private.set(
+        "charge",
+        lua.create_function(|_, work| budget::charge(work))?,
+    )?;
     private.set("compile", lua.create_function(compile)?)?;
     private.set("fail", lua.create_function(fail)?)?;
     private.set("log", lua.create_function(log)?)?;
@@ -146,7 +151,7 @@ fn compile(lua: &Lua, scripts: &Scripts, path: &str, env: &Table) -> Result<Func
     let most = limits::STRING_BYTES;
     if let Some(line) = operators::line_of_long_token(source, most) {
         return refuse(format!(
-            "{path}:{line}: a string is longer than the limit of {most} bytes"
+            "{path}:{line}: a literal is longer than the limit of {most} bytes"
         ));
     }
     compile(&operators::rewrite(source))

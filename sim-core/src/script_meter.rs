@@ -43,6 +43,8 @@ impl ScriptMeter {
     pub(crate) fn new(is_following: bool) -> Self {
         Self {
             is_following,
+            // Those before the first step share its tick, and must not share its numbers.
+            calls: 1 << 63,
             ..Self::default()
         }
     }

@@ -106,12 +106,6 @@ fn bad_usage_is_status_2_with_its_cause() {
     } else {
         "neon"
     };
-    let invite = format!(
-        "phalanx://127.0.0.1:1/{}/{}/{}",
-        "0".repeat(64),
-        "0".repeat(16),
-        "0".repeat(32)
-    );
     let cases = [
         ("run duel --ticks many", "many"),
         ("run nowhere --ticks 1", "nowhere"),
@@ -141,7 +135,6 @@ fn bad_usage_is_status_2_with_its_cause() {
             "--listen: expected an IP address",
         ),
         ("join 127.0.0.1:1", "phalanx://HOST:PORT"),
-        (&format!("join {invite} --bot wonder"), "wander"),
         ("demo --bot wonder", "wander"),
         ("replay verify absent.replay", "absent.replay"),
     ];

@@ -93,3 +93,18 @@ fn an_order_that_is_under_way_during_a_reload_does_not_become_another() {
     assert!(replica.wait().summary(0).to_string().contains("went"));
     play.wait().summary(0);
 }
+
+#[test]
+fn a_bot_that_the_matchs_scripts_lack_is_bad_usage_and_leaves_the_seat_free() {
+    let sandbox = Sandbox::new();
+    sandbox.run("new mine").summary(0);
+    let (server, invite) = sandbox.serve("mine/scenario.ron --game mine --ticks 10 --once");
+    let wrong = sandbox.join(&invite, "--bot pligrim").wait();
+    assert_eq!(wrong.status, 2);
+    assert!(wrong.log.contains("pilgrim"), "{}", wrong.log);
+    let players = [(); 2].map(|()| sandbox.join(&invite, "--bot pilgrim"));
+    for player in players {
+        player.wait().summary(0);
+    }
+    server.wait().summary(0);
+}

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use mlua::{Result, Table, Value};
 use phalanx_sim::Scripts;
 use phalanx_sim::view::{Bar, Button, Look};
+use serde::de::DeserializeOwned;
 
 use super::{Callback, Collector, Library};
 use crate::fault::{refuse, unknown};
-use crate::limits::{FILE_BYTES, TEXT_BYTES};
-use crate::values::{Options, Text, deserialize};
+use crate::limits::{CONTROL_BYTES, FILE_BYTES, TEXT_BYTES};
+use crate::values::{Options, Text, deserialize, to_json};
 
 pub(crate) enum PagePart {
     Goal(String),
@@ -34,10 +35,10 @@ pub(super) fn add(game: &Library<'_>, scripts: &Arc<Scripts>) -> Result<()> {
         collector.show(PagePart::Counter(label, callback))
     })?;
     game.add("bar", |_, it, bar: Value| {
-        it.show(PagePart::Bar(deserialize(&bar)?))
+        it.show(PagePart::Bar(small(&bar)?))
     })?;
     game.add("button", |_, it, button: Value| {
-        it.show(PagePart::Button(deserialize(&button)?))
+        it.show(PagePart::Button(small(&button)?))
     })
 }
 
@@ -52,6 +53,15 @@ fn short(text: String) -> Result<String> {
     match text.len() <= TEXT_BYTES {
         true => Ok(text),
         false => refuse(format!("the text is longer than {TEXT_BYTES} bytes")),
+    }
+}
+
+fn small<T: DeserializeOwned>(table: &Value) -> Result<T> {
+    match to_json(table)?.to_string().len() <= CONTROL_BYTES {
+        true => deserialize(table),
+        false => refuse(format!(
+            "a bar or a button may take {CONTROL_BYTES} bytes as JSON"
+        )),
     }
 }
 

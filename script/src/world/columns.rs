@@ -9,6 +9,7 @@ use super::Library;
 use super::state::check_size;
 use crate::call::Call;
 use crate::fault::refuse;
+use crate::limits::VALUE_BYTES;
 use crate::state::Binding;
 use crate::values::{self, Field, IS_SOUND, Number, Text, contents, leading_numbers, list_of};
 
@@ -61,13 +62,11 @@ fn set_column(
     let setup = Some(call.context.setup());
     let list = contents(&list);
     let one_by_one = |index: usize, new: &mut Vec<u8>| {
-        values::append(field.value_type, &list.raw_get(index + 1)?, setup, new)?;
-        call.count_written(new.len())
+        values::append(field.value_type, &list.raw_get(index + 1)?, setup, new)
     };
     let count = match field.value_type {
         ValueType::Signed(64) => {
             let integers = leading_numbers::<i64>(lua, &list)?;
-            call.count_written(integers.len())?;
             scatter(call, it, field, |index, new| match integers.get(index) {
                 Some(integer) => {
                     append(new, integer);
@@ -78,7 +77,6 @@ fn set_column(
         }
         ValueType::Fixed => {
             let numbers = leading_numbers::<f64>(lua, &list)?;
-            call.count_written(numbers.len())?;
             scatter(call, it, field, |index, new| match numbers.get(index) {
                 Some(&number) => Number::of(&Value::Number(number)).map(|it| append(new, &it.0)),
                 None => one_by_one(index, new),
@@ -103,17 +101,22 @@ fn scatter(
     write: impl Fn(usize, &mut Vec<u8>) -> Result<()>,
 ) -> Result<usize> {
     let mut count = 0;
+    let mut written = 0;
     let mut rewrite = |old: &[u8], new: &mut Vec<u8>| {
         let place = field.place_in(old);
         // These are a few bytes, for which a call of `memcpy` takes longer.
         old[..place.start].iter().for_each(|&byte| new.push(byte));
         write(count, new)?;
+        written += new.len() - place.start;
         old[place.end..].iter().for_each(|&byte| new.push(byte));
         count += 1;
+        if written > VALUE_BYTES {
+            call.count_written(std::mem::take(&mut written))?;
+        }
         check_size(new)
     };
     binding
         .storage
         .rewrite_each(&call.context, binding.table, &mut rewrite)?;
-    Ok(count)
+    call.count_written(written).map(|()| count)
 }

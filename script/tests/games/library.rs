@@ -163,3 +163,12 @@ fn equal_orders_in_one_tick_roll_other_numbers() {
     let twice = "world.order(0, {}, 'Roll'); world.order(0, {}, 'Roll')";
     play(order, &[twice, "assert(world.resource('last').roll > 0)"]);
 }
+
+#[test]
+fn the_setup_and_the_first_tick_roll_other_numbers() {
+    let declarations = "game.component('roll', { n = 'integer' })
+        game.on_added('roll', function(it) world.set(it, 'roll', { n = math.random(1 << 40) }) end)
+        game.on_start(function() world.create({ roll = {} }) end)";
+    let compare = "local rolls = world.column('roll', 'n'); assert(rolls[1] ~= assert(rolls[2]))";
+    play(declarations, &["world.create({ roll = {} })", compare]);
+}

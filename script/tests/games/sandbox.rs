@@ -217,6 +217,10 @@ fn replacing_the_library_hides_no_table_from_freezing() {
     let late = "local box, real = {}, getmetatable
         function getmetatable(t) if t == box then box.state = {} end return real(t) end";
     play(late, &["assert(box.state == nil)"]);
+    let dropped = "local unpack, n = table.unpack, 0
+        function table.move() n = n + 1 end
+        table = nil";
+    assert_says(&mistake_in(dropped, "unpack({})"), "`n` outlasts");
     let behind_strings = mistake_in("string.box = {}; string = nil", "('').box.n = 1");
     assert_says(&behind_strings, "can't change");
 }
@@ -229,7 +233,11 @@ fn no_native_function_works_or_keeps_memory_uncounted() {
         "too many values",
     );
     let literal = format!("\nlocal s = '{}'", "x".repeat(70_000));
-    assert_says(&mistake(&literal), "game.lua:2: a string is longer");
+    assert_says(&mistake(&literal), "game.lua:2: a literal is longer");
+    let keys = "local t = {}; for i = 1, 400 do t[('x'):rep(60000) .. i] = i end; pairs(t)";
+    assert_says(&mistake_in("", keys), "more work");
+    let button = "game.button({ label = ('x'):rep(5000), order = 'Go' })";
+    assert_says(&mistake(button), "may take 4096 bytes");
     let defaults = "local text = game.default('text', ('x'):rep(60000))
         game.component('c', { a = text, b = text })";
     assert_says(&mistake(defaults), "defaults take more");
