@@ -12,6 +12,7 @@ use phalanx_server::{MatchInfo, MatchSettings};
 use phalanx_sim::{Game, Tick};
 use serde_json::json;
 
+use crate::bots::Bots;
 use crate::cli::hosting::{Hosting, MatchMonitor, request_for};
 use crate::cli::interrupt::{Interrupt, PATIENCE};
 use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions, start_network};
@@ -74,7 +75,8 @@ impl Arguments {
         let mut settings = self.network.client_settings();
         settings.reconnect_time = RECONNECT_TIME;
         settings.replica.bot = choose_bot(game, self.bot.as_deref());
-        settings.replica.check(game)?;
+        // A replica would wait for the match's scripts before it refused a bot.
+        Bots::new(game, 1, settings.replica.bot.as_slice())?;
         Ok(settings)
     }
 
