@@ -1,5 +1,5 @@
-//! Counts what a world's scripts have used. None of it is state: it differs between builds and
-//! machines, so an overrun may end a match, and never steer it.
+//! Counts what a world's scripts have used. None of it is state. Work and time differ between builds
+//! and machines, so an overrun may end a match, and never steer it.
 
 use std::ops::DerefMut;
 use std::time::Duration;
