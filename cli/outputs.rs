@@ -153,7 +153,7 @@ impl OutputFiles {
         }
         if let Some(file) = &mut self.events {
             for (name, event) in simulation.named_events()? {
-                outcome = outcome.and(file.write(events::line(tick, name, event)));
+                outcome = outcome.and(file.write(events::line(tick, &name, event)));
             }
         }
         if let Some(picture) = &mut self.picture {

@@ -90,7 +90,7 @@ fn write_new(path: &Path, text: &str) -> io::Result<()> {
 }
 
 /// The bots that a game's scripts have added to its host's.
-pub(crate) fn own_bots(game: &Game) -> impl Iterator<Item = &'static str> {
+pub(crate) fn own_bots(game: &Game) -> impl Iterator<Item = &str> {
     let inherited = if game.has_hosts_parts() {
         game.host().bot_names().count()
     } else {

@@ -172,9 +172,9 @@ fn finding_fields(finding: &Finding) -> Fields {
     Fields::of(json!({
         "first_bad_tick": finding.tick,
         "twin": finding.twin,
-        "stage": finding.stage.map(Stage::kind),
+        "stage": finding.stage.as_ref().map(Stage::kind),
         "system": finding.system(),
-        "culprit": finding.stage.map(|stage| stage.to_string()),
+        "culprit": finding.stage.as_ref().map(|stage| stage.to_string()),
     }))
     .and_differences(&finding.differences)
     .and(of_kind)

@@ -686,7 +686,7 @@ function world.set_sight(unit, range) end
 ---@param to? Player
 function world.set_visibility(unit, visibility, to) end
 
---- Gives a unit a collider in place of any that it has, or with nil takes that away. Call it once for a unit in a phase.
+--- Gives a unit a collider in place of any that it has, or with nil takes that away.
 ---@param unit Entity
 ---@param collider Collider?
 function world.set_collider(unit, collider) end

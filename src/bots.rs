@@ -53,7 +53,7 @@ pub enum BotError {
         /// The name that was asked for.
         name: String,
         /// The names of the game's bots.
-        known: Vec<&'static str>,
+        known: Vec<String>,
     },
 }
 
@@ -72,7 +72,7 @@ impl Bots {
         for (player, name) in (0..seats).map(PlayerId).zip(names.iter().cycle()) {
             let bot = game.bot(name, player).ok_or_else(|| BotError::Unknown {
                 name: name.clone(),
-                known: game.bot_names().collect(),
+                known: game.bot_names().map(String::from).collect(),
             })?;
             seated.push(BotSeat {
                 player,

@@ -70,7 +70,7 @@ fn print(
         if let Value::Record(fields) = &mut record
             && context.console.is_json
         {
-            fields.insert(0, ("event", Value::Text("state".to_owned())));
+            fields.insert(0, ("event".into(), Value::Text("state".to_owned())));
         }
         printed += 1;
         let line = record.to_string().replace(char::is_control, "?");

@@ -38,7 +38,7 @@ pub(crate) fn try_out(start: impl Fn() -> Result<World, Failure>) -> Result<(), 
     Ok(())
 }
 
-fn own_orders(game: &Game) -> impl Iterator<Item = &'static str> {
+fn own_orders(game: &Game) -> impl Iterator<Item = &str> {
     let host = game.host();
     let is_new = move |name: &&str| {
         let fields = |game: &Game| game.schema().value_type(Part::Order, name);
@@ -103,7 +103,7 @@ impl Sample<'_> {
                 None => record
                     .fields
                     .iter()
-                    .map(|it| (it.name, self.of(&it.value_type)))
+                    .map(|it| (it.name.clone(), self.of(&it.value_type)))
                     .collect(),
             },
         }

@@ -98,7 +98,7 @@ impl ClientError {
     }
 }
 
-fn list(names: impl Iterator<Item = &'static str>) -> String {
+fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     match names.collect::<Vec<_>>() {
         none if none.is_empty() => "none".to_owned(),
         names => names.join(", "),

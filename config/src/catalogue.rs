@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use phalanx_sim::spelling;
+
 use crate::document::Node;
 use crate::error::Result;
 use crate::source::Source;
-use crate::spelling;
 
 /// A game's built-in kinds, scenarios and maps, as text embedded in the program.
 ///

@@ -80,16 +80,3 @@ fn printable(text: &str) -> String {
     }
     safe
 }
-
-/// Shows a piece of a file in backticks, cut short if it is long or spans lines.
-pub(crate) struct Quoted<'a>(pub &'a str);
-
-impl fmt::Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const SHOWN: usize = 64;
-        let line = self.0.chars().take_while(|&character| character != '\n');
-        let shown: String = line.take(SHOWN).collect();
-        let more = if shown == self.0 { "" } else { "..." };
-        write!(f, "`{shown}{more}`")
-    }
-}

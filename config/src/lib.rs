@@ -16,7 +16,6 @@ mod scenario;
 #[cfg(feature = "settings")]
 pub mod settings;
 mod source;
-mod spelling;
 
 pub use catalogue::Catalogue;
 pub use error::ConfigError;

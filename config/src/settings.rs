@@ -10,10 +10,13 @@ use std::path::Path;
 use toml::de::{DeTable, DeValue};
 
 pub use self::quantities::{QuantityError, format_size, parse_duration, parse_size};
-use crate::error::{ConfigError, Quoted, Result};
+use phalanx_sim::spelling;
+use phalanx_sim::spelling::Quoted;
+
+use crate::disk;
+use crate::error::{ConfigError, Result};
 use crate::limits::SETTINGS_BYTES;
 use crate::source::{Source, UNDECODED, UNDECODED_CAUSE};
-use crate::{disk, spelling};
 
 /// A server's settings file with every key, its default and a comment.
 pub const SAMPLE: &str = include_str!("../phalanx.toml");

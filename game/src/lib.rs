@@ -68,7 +68,7 @@ pub fn standard() -> Game {
 /// | Collision | `zones` |
 /// | Late | `fight`, `fly` |
 /// | Cleanup | `launch`, `damage`, `victory` |
-pub fn builder(name: &'static str, version: u32) -> GameBuilder {
+pub fn builder(name: &str, version: u32) -> GameBuilder {
     let game = Game::builder(name, version)
         .prepare(Rules::new)
         .component::<Health>("health")

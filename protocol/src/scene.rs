@@ -88,7 +88,7 @@ impl Scene {
             domain: kind.domain,
             sight: sight.as_ref().map(|ranges| ranges[number]),
         });
-        let fields = |name| game.order_fields(name).iter().map(|&it| it.to_owned());
+        let fields = |name| game.order_fields(name).iter().map(ToString::to_string);
         let orders = game.order_names().map(|name| SceneOrder {
             name: name.to_owned(),
             fields: fields(name).collect(),

@@ -165,7 +165,7 @@ impl View {
         }
         let details = details.into_iter().map(|((name, value), mut ids)| {
             ids.sort_unstable();
-            let name = name.to_owned();
+            let name = name.to_string();
             Detail { name, value, ids }
         });
         let news = [
@@ -175,7 +175,7 @@ impl View {
         ];
         let events = changes.events.iter().map(|(tick, name, value)| Happening {
             tick: *tick,
-            name: (*name).to_owned(),
+            name: name.to_string(),
             value: value.into(),
         });
         // As they were sent, they would be in the order of the server's own ids.

@@ -6,6 +6,7 @@ mod spectator;
 use std::sync::Arc;
 
 use phalanx_protocol::{End, EndReason, Look, PackedSetup, Receipt, Scene, Turn, View};
+use phalanx_sim::reflect::SmolStr;
 use phalanx_sim::schema::bare_snapshot;
 use phalanx_sim::state::Value;
 use phalanx_sim::{Divergence, Entity, PlayerId, Runtime, StateHash, Tick, Verdict, World};
@@ -56,7 +57,7 @@ pub trait Simulation: Send {
     fn records_of(&self, entities: &[Entity]) -> Result<Items<'_, Value>, RulesError>;
 
     /// The last step's events, each with the name of its type.
-    fn named_events(&self) -> Result<Items<'_, (&'static str, Value)>, RulesError>;
+    fn named_events(&self) -> Result<Items<'_, (SmolStr, Value)>, RulesError>;
 
     /// The first `most` fields in which a `state` of the same setup differs, even an impossible one.
     fn diff_state(&self, state: &[u8], most: usize) -> Result<Vec<Divergence>, RulesError>;
@@ -128,7 +129,7 @@ impl Simulation for World {
         Ok(Box::new(self.dump_entities(entities).into_iter()))
     }
 
-    fn named_events(&self) -> Result<Items<'_, (&'static str, Value)>, RulesError> {
+    fn named_events(&self) -> Result<Items<'_, (SmolStr, Value)>, RulesError> {
         Ok(Box::new(self.events()))
     }
 

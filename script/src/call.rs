@@ -47,7 +47,7 @@ pub(crate) struct Call<'a> {
     pub context: Context<'a>,
     pub bindings: &'a Bindings,
     pub effects: Effects<'a>,
-    callback: Callback,
+    callback: &'a Callback,
     /// It keeps the random numbers of one tick's calls apart: the call's place among those of the step,
     /// or else the player or the kind that it is about.
     subject: Cell<u64>,
@@ -146,7 +146,7 @@ impl Program {
     /// Has `invoke` call a function that needs no world.
     pub fn run_without_world<T>(
         self: &Arc<Self>,
-        callback: Callback,
+        callback: &Callback,
         invoke: impl FnOnce(&Lua, &Function) -> Result<T>,
     ) -> std::result::Result<T, String> {
         let outcome = self.sandbox().and_then(|sandbox| {
@@ -155,14 +155,14 @@ impl Program {
             let result = invoke(&sandbox.lua, &sandbox.callbacks[callback.number])?;
             budget::end().map(|_| result)
         });
-        outcome.map_err(|error| fault::describe(&error, callback.place))
+        outcome.map_err(|error| fault::describe(&error, &callback.place))
     }
 
     /// [`run`](Self::run) for a function that may change the world.
     #[inline]
     pub fn run_with<T>(
         self: &Arc<Self>,
-        callback: Callback,
+        callback: &Callback,
         context: &Context<'_>,
         commands: &mut Commands<'_>,
         invoke: impl FnOnce(&Lua, &Function) -> Result<T>,
@@ -178,7 +178,7 @@ impl Program {
     #[inline]
     pub fn run<T>(
         self: &Arc<Self>,
-        callback: Callback,
+        callback: &Callback,
         subject: u16,
         context: &Context<'_>,
         effects: Effects<'_>,
@@ -198,7 +198,7 @@ impl Program {
             call.metered(|| CALL.set(&call, || invoke(&sandbox.lua, function)))
         });
         outcome.unwrap_or_else(|error| {
-            let cause = fault::describe(&error, callback.place);
+            let cause = fault::describe(&error, &callback.place);
             let tick = context.tick();
             panic!(
                 "{SCRIPT_FAULT}{cause}; in {}, at tick {tick}",
@@ -234,7 +234,7 @@ impl Call<'_> {
         PRINTED.set(0);
         let result = run()?;
         let (work, ended) = budget::end()?;
-        meter.count_call(self.callback.number, self.callback.name, ended - began);
+        meter.count_call(self.callback.number, &self.callback.name, ended - began);
         if is_of_step {
             meter.work = work;
             meter.written += self.written.get();

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use mlua::{FromLuaMulti, Function, Lua, Result, Table};
 use phalanx_sim::Scripts;
-use phalanx_sim::reflect::intern;
+use phalanx_sim::reflect::SmolStr;
 
 pub(crate) use page::PagePart;
 pub(crate) use rules::{Hook, Rule};
@@ -20,13 +20,13 @@ use crate::limits;
 use crate::values::{self, Name, Options, TypeReader, Whole};
 
 /// A function that the engine calls.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Callback {
     /// Its position among those that the scripts have declared.
     pub number: usize,
     /// What it is and where, as in `the system "mine" (game.lua:12)`.
-    pub name: &'static str,
-    pub place: &'static str,
+    pub name: SmolStr,
+    pub place: SmolStr,
 }
 
 /// What `game.define` says.
@@ -74,8 +74,8 @@ impl Collector {
         self.callbacks.push(function);
         Callback {
             number: self.callbacks.len() - 1,
-            name: intern(&format!("{what} ({place})")),
-            place: intern(&place),
+            name: format!("{what} ({place})").into(),
+            place: place.into(),
         }
     }
 

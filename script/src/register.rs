@@ -106,9 +106,13 @@ fn show(game: GameBuilder, program: &Arc<Program>, part: PagePart) -> GameBuilde
         PagePart::Counter(label, callback) => {
             let program = program.clone();
             game.counter(&label, move |context, player| {
-                program.run(callback, player.0, context, Effects::None, |_, function| {
-                    function.call(player.0).map(|Whole(count)| count)
-                })
+                program.run(
+                    &callback,
+                    player.0,
+                    context,
+                    Effects::None,
+                    |_, function| function.call(player.0).map(|Whole(count)| count),
+                )
             })
         }
     }

@@ -14,7 +14,7 @@ pub fn standard() -> Game {
     let rules = phalanx_game::standard();
     let name = rules.name().to_owned();
     let version = rules.version();
-    let parts = move || phalanx_game::builder(phalanx_sim::reflect::intern(&name), version);
+    let parts = move || phalanx_game::builder(&name, version);
     let host = standard_host(parts).build();
     let host = host.expect("the standard game has what it offers");
     rules.modules().fold(host, Game::with_module)

@@ -64,7 +64,7 @@ impl<'a> Field<'a> {
         };
         let fields = fields_of(whole);
         let Some(index) = fields.iter().position(|field| field.name == name) else {
-            return refuse(unknown("field", name, fields.iter().map(|it| it.name)));
+            return refuse(unknown("field", name, fields.iter().map(|it| &*it.name)));
         };
         Ok(Self {
             before: &fields[..index],

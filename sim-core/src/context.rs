@@ -311,7 +311,7 @@ impl<'a> Context<'a> {
     /// Panics unless whoever has this context may use a table in this way.
     #[inline]
     fn require(&self, table: TableId, write: bool) {
-        let name = || self.core.game.0.tables[table.index()].label;
+        let name = || self.core.game.0.tables[table.index()].label.clone();
         assert!(table != UNITS, "a Unit is seen through Context::body");
         assert!(
             !write || table != COLLIDERS,

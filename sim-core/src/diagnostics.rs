@@ -76,7 +76,7 @@ pub struct IndexFigures {
 }
 
 /// See [`World::diagnostics`](crate::World::diagnostics).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostics {
     /// The world's tick.
@@ -136,8 +136,8 @@ macro_rules! log {
             body_bytes = index.body_bytes,
             index_bytes = index.index_bytes,
             command_errors,
-            function = slowest_function.map(|it| it.name),
-            function_us = slowest_function.map(|it| it.last_step.as_micros() as u64),
+            function = slowest_function.as_ref().map(|it| &*it.name),
+            function_us = slowest_function.as_ref().map(|it| it.last_step.as_micros() as u64),
             $($message)*
         );
     }};

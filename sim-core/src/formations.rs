@@ -81,8 +81,13 @@ impl Core {
         unit: Entity,
         station: Station,
     ) -> Result<(), CommandError> {
-        let absent = CommandError::ComponentAbsent(unit, "unit");
-        if self.space.get(unit).ok_or(absent).map(Body::is_marching)? {
+        let absent = || CommandError::no_unit(unit);
+        if self
+            .space
+            .get(unit)
+            .ok_or_else(absent)
+            .map(Body::is_marching)?
+        {
             let station = station.bounded(self);
             assign(&mut self.traits.stations, unit, Some(station));
             self.formations.has_recruits = true;

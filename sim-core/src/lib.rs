@@ -38,6 +38,8 @@ mod script_meter;
 pub mod setup;
 mod sight;
 mod space;
+#[doc(hidden)]
+pub mod spelling;
 pub mod state;
 mod supervisor;
 mod terrain;

@@ -5,6 +5,7 @@ use std::ops::DerefMut;
 use std::time::Duration;
 
 use crate::entity::{lock, own_mutex};
+use crate::reflect::SmolStr;
 use crate::{Context, World};
 
 /// What a world's scripts have used. A script engine keeps it up to date.
@@ -19,18 +20,18 @@ pub struct ScriptMeter {
     pub written: u64,
     /// The calls of the present step. Unlike the rest, it is the same in every build.
     pub calls: u64,
-    /// The function that was called last in the present step.
-    pub(crate) last_function: Option<&'static str>,
+    /// The number of the function that was called last in the present step.
+    last_function: Option<usize>,
     /// By the script engine's own numbers.
     functions: Vec<FunctionTime>,
 }
 
 /// The time that one function of a script has taken in a world.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FunctionTime {
     /// What the function is, and where.
-    pub name: &'static str,
+    pub name: SmolStr,
     /// How often it was called.
     pub calls: u64,
     /// The time of all calls.
@@ -51,14 +52,16 @@ impl ScriptMeter {
 
     /// Counts one call of the function with this number.
     #[inline]
-    pub fn count_call(&mut self, number: usize, name: &'static str, time: Duration) {
+    pub fn count_call(&mut self, number: usize, name: &SmolStr, time: Duration) {
         if number >= self.functions.len() {
             self.functions.resize(number + 1, FunctionTime::default());
         }
         let function = &mut self.functions[number];
-        function.name = name;
+        if function.calls == 0 {
+            function.name = name.clone();
+        }
         function.calls += 1;
-        self.last_function = Some(name);
+        self.last_function = Some(number);
         function.total += time;
         function.last_step += time;
     }
@@ -72,9 +75,13 @@ impl ScriptMeter {
         }
     }
 
+    pub(crate) fn last_function(&self) -> Option<SmolStr> {
+        Some(self.functions[self.last_function?].name.clone())
+    }
+
     pub(crate) fn slowest_of_last_step(&self) -> Option<FunctionTime> {
         let slowest = self.functions.iter().max_by_key(|it| it.last_step);
-        slowest.filter(|it| !it.last_step.is_zero()).copied()
+        slowest.filter(|it| !it.last_step.is_zero()).cloned()
     }
 }
 

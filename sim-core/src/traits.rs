@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::reflect::SmolStr;
 use crate::sight::LOOK_INTERVAL;
 use crate::state::{Value, hash_of};
 use crate::world::Core;
@@ -206,7 +207,7 @@ impl Traits {
     }
 
     /// What an entity has, by name. The dot keeps the names apart from a game's own.
-    pub fn values(&self, entity: Entity) -> impl Iterator<Item = (&'static str, Value)> {
+    pub fn values(&self, entity: Entity) -> impl Iterator<Item = (SmolStr, Value)> {
         let values = [
             ("unit.drive", self.drives.get(entity).map(Value::of)),
             ("unit.sight", self.sights.get(entity).map(Value::of)),
@@ -219,7 +220,7 @@ impl Traits {
         ];
         values
             .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
+            .filter_map(|(name, value)| Some((SmolStr::new_static(name), value?)))
     }
 
     pub fn saved(&self) -> SavedTraits {

@@ -84,6 +84,7 @@ impl Finding {
         let Self { tick, twin, .. } = self;
         let stage = self
             .stage
+            .clone()
             .map_or(String::new(), |stage| format!(" in {stage}"));
         let what = match &self.kind {
             FindingKind::Difference { .. } => format!("first differs{stage}"),

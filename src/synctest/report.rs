@@ -81,7 +81,12 @@ pub(crate) fn describe_functions(functions: &[FunctionTime]) -> String {
             it.calls
         )
     };
-    let rows = Vec::from_iter(functions.iter().take(LISTED).map(|it| (it.name, cost(it))));
+    let rows = Vec::from_iter(
+        functions
+            .iter()
+            .take(LISTED)
+            .map(|it| (&*it.name, cost(it))),
+    );
     let rows = two_columns(rows.iter().map(|(name, cost)| (*name, cost.as_str())));
     format!("\n\nThe scripts' time:{rows}")
 }

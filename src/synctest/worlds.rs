@@ -77,7 +77,7 @@ impl<'a> TwinWorlds<'a> {
             })?;
             stepped.map_err(|message| {
                 let stage = world.trace().and_then(Trace::panicked_in);
-                let tick = stage.map_or(before, |_| turn.tick);
+                let tick = stage.as_ref().map_or(before, |_| turn.tick);
                 Stop::panic(tick, twin, stage, message)
             })??;
         }

@@ -19,7 +19,8 @@ pub fn the_standard_binary_follows_the_game_unless_it_brings_a_bot() {
 
 pub fn a_bot_without_a_thin_form_is_refused_before_a_seat_is_taken() {
     let sandbox = sandbox();
-    let bot = phalanx_testkit::race::game().bot_names().next().unwrap();
+    let game = phalanx_testkit::race::game();
+    let bot = game.bot_names().next().unwrap();
     let (_server, invite) = sandbox.serve("track");
     let exit = sandbox.run(&format!("join {invite} --mode thin --bot {bot}"));
     exit.assert_refused(&format!("{bot:?} has no thin form; the thin bots are none"));

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use phalanx_sim::limits::NAME_BYTES;
+use phalanx_sim::spelling;
+use phalanx_sim::spelling::Quoted;
 use serde::Deserialize;
 
 use super::syntax;
-use crate::error::{ConfigError, Quoted, Result};
+use crate::error::{ConfigError, Result};
 use crate::source::Source;
-use crate::spelling;
 
 /// A well-formed value that hasn't been given a type yet.
 #[derive(Clone, Copy)]
@@ -154,18 +155,20 @@ impl<'a> Node<'a> {
         Ok(entries.into_iter().map(pair).collect())
     }
 
-    /// The fields of `(a: x, b: y)`, each of which is one of `valid` and is given once.
-    pub(super) fn fields(self, valid: &[&str]) -> Result<Vec<Pair<'a>>> {
+    /// The fields of `(a: x, b: y)`, each of which is given once, and is one of `valid` if that is known.
+    pub(super) fn fields(self, valid: Option<&[&str]>) -> Result<Vec<Pair<'a>>> {
         if self.is_halted() {
             return Err(self.error("reading was cancelled"));
         }
         if self.text.is_empty() {
             return Ok(Vec::new());
         }
-        let example = valid.first().unwrap_or(&"name");
+        let example = valid.and_then(<[_]>::first).unwrap_or(&"name");
         let shape = format_args!("fields in parentheses, as in `({example}: ...)`");
         let fields = self.parts(syntax::fields(self.text), shape)?;
-        if let Some((name, _)) = fields.iter().find(|(name, _)| !valid.contains(name)) {
+        if let Some(valid) = valid
+            && let Some((name, _)) = fields.iter().find(|(name, _)| !valid.contains(name))
+        {
             let cause = spelling::unknown("field", name, valid.iter().copied());
             return Err(self.source.error(name, cause));
         }

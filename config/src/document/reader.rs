@@ -8,6 +8,7 @@ use std::fmt::Display;
 use std::marker::PhantomData;
 use std::vec;
 
+use phalanx_sim::spelling;
 use phalanx_sim::{Fx, Vec2};
 use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
 use serde::de::{
@@ -19,7 +20,6 @@ use super::node::Node;
 use super::stack::{Entry, Stack};
 use crate::error::ConfigError;
 use crate::source::{UNDECODED, UNDECODED_CAUSE};
-use crate::spelling;
 
 type Result<T, E = ValueError> = std::result::Result<T, E>;
 
@@ -135,6 +135,11 @@ impl<'a> Reader<'a, '_> {
     fn seed<S: DeserializeSeed<'a>>(&self, seed: S) -> Result<S::Value> {
         seed.deserialize(self.clone())
             .map_err(|cause| self.fail(self.node().invalid(cause)))
+    }
+
+    fn fields<V: Visitor<'a>>(self, valid: Option<&[&str]>, visitor: V) -> Result<V::Value> {
+        let entries = self.check(self.value.fields(valid))?;
+        visitor.visit_map(Parts::new(self, entries))
     }
 
     /// Reads a value without parts, which is `what` in words.
@@ -270,7 +275,9 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        self.without_name(name).struct_variant(fields, visitor)
+        // A type that is described at run time has no name here, and checks its fields itself.
+        let valid = (!name.is_empty()).then_some(fields);
+        self.without_name(name).fields(valid, visitor)
     }
 
     fn deserialize_enum<V: Visitor<'a>>(
@@ -359,7 +366,6 @@ impl<'a> VariantAccess<'a> for Reader<'a, '_> {
     }
 
     fn struct_variant<V: Visitor<'a>>(self, fields: &[&str], visitor: V) -> Result<V::Value> {
-        let entries = self.check(self.value.fields(fields))?;
-        visitor.visit_map(Parts::new(self, entries))
+        self.fields(Some(fields), visitor)
     }
 }

@@ -15,7 +15,7 @@ pub(crate) struct Record<'a> {
 
 impl<'a> Record<'a> {
     pub fn new(node: Node<'a>, valid: &[&str]) -> Result<Self> {
-        let fields = node.fields(valid)?;
+        let fields = node.fields(Some(valid))?;
         Ok(Self { node, fields })
     }
 

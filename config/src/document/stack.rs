@@ -42,7 +42,7 @@ impl<'a> Stack<'a> {
     }
 
     /// The fields of all the records, each of which is one of `valid`.
-    pub(super) fn fields(&self, valid: &[&str]) -> Result<Vec<Entry<'a>>> {
+    pub(super) fn fields(&self, valid: Option<&[&str]>) -> Result<Vec<Entry<'a>>> {
         let mut entries: Vec<Entry> = Vec::new();
         for record in [&self.top].into_iter().chain(&self.beneath) {
             for (name, value) in record.fields(valid)? {

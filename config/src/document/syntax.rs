@@ -6,7 +6,9 @@ use ron::Error;
 use ron::value::RawValue;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::error::{ConfigError, Quoted, Result};
+use phalanx_sim::spelling::Quoted;
+
+use crate::error::{ConfigError, Result};
 use crate::limits::ENTRIES;
 use crate::source::{Source, UNDECODED, UNDECODED_CAUSE};
 

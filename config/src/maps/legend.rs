@@ -1,10 +1,10 @@
 //! A map's `legend`, which says what terrain its letters, colours or tiles stand for.
 
 use phalanx_sim::setup::{Terrain, TerrainId};
+use phalanx_sim::spelling;
 
 use crate::document::Node;
 use crate::error::Result;
-use crate::spelling;
 
 /// The keys are plain text here, since each format has its own.
 pub(crate) struct Legend<'a> {

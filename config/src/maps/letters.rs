@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use phalanx_sim::setup::TerrainId;
+use phalanx_sim::spelling::Quoted;
 
 use super::Legend;
-use crate::error::{Quoted, Result};
+use crate::error::Result;
 use crate::source::UNDECODED;
 
 const USUAL: [(&str, TerrainId); 3] = [

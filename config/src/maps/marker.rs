@@ -4,9 +4,10 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use phalanx_sim::spelling::Quoted;
 use phalanx_sim::{Angle, Fx, Vec2};
 
-use crate::error::{ConfigError, Position, Quoted, Result};
+use crate::error::{ConfigError, Position, Result};
 
 /// The custom properties that mean something to a spawn. Others are left to other tools.
 pub(super) const PROPERTIES: [&str; 5] = ["player", "count", "group", "facing", "spread"];

@@ -2,12 +2,12 @@
 
 use phalanx_sim::limits::MAP_SIDE;
 use phalanx_sim::setup::Map;
+use phalanx_sim::spelling::{self, Quoted};
 
 use super::letters::Letters;
 use super::{Legend, Reading, fill};
-use crate::error::{Quoted, Result};
+use crate::error::Result;
 use crate::source::{Source, UNDECODED, UNDECODED_CAUSE};
-use crate::spelling;
 
 const HEADER_WORDS: [&str; 4] = ["type", "height", "width", "map"];
 

@@ -6,10 +6,11 @@ use std::io::Cursor;
 
 use phalanx_sim::limits::MAP_SIDE;
 use phalanx_sim::setup::{Map, TerrainId};
+use phalanx_sim::spelling::Quoted;
 use png::{Decoder, InterlaceInfo, Transformations};
 
 use super::{Legend, Reading, fill, parse_colour};
-use crate::error::{ConfigError, Quoted, Result};
+use crate::error::{ConfigError, Result};
 
 type Colour = [u8; 3];
 

@@ -8,7 +8,7 @@ use crate::document::{Node, Record};
 use crate::error::Result;
 
 /// Every field that is valid in a scope.
-pub(super) fn names(engine: &[&'static str], game: &Game, scope: Scope) -> Vec<&'static str> {
+pub(super) fn names<'a>(engine: &[&'a str], game: &'a Game, scope: Scope) -> Vec<&'a str> {
     let engine = engine.iter().copied();
     let unclaimed = engine.filter(|name| !is_claimed(name, game, scope));
     unclaimed.chain(game.field_names(scope)).collect()

@@ -98,9 +98,9 @@ impl<'a> Plan<'a> {
     fn explain(&self, error: &SetupError) -> ConfigError {
         let latest_first = self.tables.iter().rev().copied();
         let node = match error.place {
-            Place::Map => self.record.get(error.field),
+            Place::Map => self.record.get(&error.field),
             Place::Terrain(index) => {
-                locate::in_tables(latest_first, &self.terrains[index].name, error.field)
+                locate::in_tables(latest_first, &self.terrains[index].name, &error.field)
             }
             _ => self.tables.last().copied(),
         };

@@ -31,16 +31,16 @@ impl Scenario {
             Place::Order(index) => item("orders", self.order_origins.get(index)),
             Place::Terrain(index) => {
                 let terrain = self.setup.map.terrains().get(index);
-                terrain.and_then(|it| in_tables(top.get("terrain"), &it.name, error.field))
+                terrain.and_then(|it| in_tables(top.get("terrain"), &it.name, &error.field))
             }
             Place::Kind(index) => {
                 let name = self.setup.kinds.get(index).map_or("", |kind| &kind.name);
-                let node = self.in_kind(top, name, error.field).unwrap_or(top);
+                let node = self.in_kind(top, name, &error.field).unwrap_or(top);
                 return node.error(format_args!("in the kind `{name}`: {error}"));
             }
             _ => Some(top),
         };
-        let node = holder.map(|holder| holder.get(error.field).unwrap_or(holder));
+        let node = holder.map(|holder| holder.get(&error.field).unwrap_or(holder));
         node.unwrap_or(top).error(error)
     }
 

@@ -18,15 +18,16 @@ use std::path::Path;
 
 use phalanx_sim::Game;
 use phalanx_sim::setup::Setup;
+use phalanx_sim::spelling;
 
 use self::files::MapFiles;
 use self::spawns::Origin;
 pub use self::upload::Upload;
 use crate::catalogue::Catalogue;
+use crate::disk;
 use crate::error::{ConfigError, Result};
 use crate::limits::SCENARIO_BYTES;
 use crate::source::Source;
-use crate::{disk, spelling};
 
 /// A scenario that has been read and has passed [`Setup::check`].
 ///

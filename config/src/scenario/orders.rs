@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use phalanx_sim::setup::{MovementClass, ScriptedOrder, Setup};
+use phalanx_sim::spelling;
 use phalanx_sim::{Game, PlayerId, Tick, limits};
 
 use super::points::Points;
@@ -10,7 +11,6 @@ use super::spawns::Entry;
 use crate::document::{Node, Record, Stack};
 use crate::error::Result;
 use crate::limits::ORDERED_SPAWNS;
-use crate::spelling;
 
 const FIELDS: [&str; 3] = ["tick", "group", "order"];
 

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 
 use phalanx_sim::limits::NAME_BYTES;
 use phalanx_sim::setup::{Map, MovementClass};
+use phalanx_sim::spelling::{self, Quoted};
 use phalanx_sim::{Fx, PlayerId, Vec2};
 
 use crate::document::{Node, PointNames, Record};
-use crate::error::{Quoted, Result};
+use crate::error::Result;
 use crate::limits::OFFSET;
 use crate::maps::Marker;
 use crate::places::{Nearby, Places, Pose, SITE_ROUNDS, direction};
-use crate::spelling;
 
 const NAMES: [&str; 5] = ["Start", "Centre", "Site", "Named", "Near"];
 /// The places that `Near` can be an offset from.

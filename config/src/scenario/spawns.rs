@@ -1,6 +1,7 @@
 //! Reads the spawns, gives `Each` to every player, and finds room for those at a named place.
 
 use phalanx_sim::setup::{Domain, Kind, MovementClass, Setup, Spawn};
+use phalanx_sim::spelling;
 use phalanx_sim::{Fx, PlayerId, limits};
 
 use super::markers;
@@ -9,7 +10,6 @@ use crate::document::{Node, Record};
 use crate::error::Result;
 use crate::maps::{Marker, Whereabouts};
 use crate::places::{Disc, Nearby, PlaceError, Pose};
-use crate::spelling;
 
 const FIELDS: [&str; 7] = ["kind", "at", "count", "player", "group", "spread", "facing"];
 

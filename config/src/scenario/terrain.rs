@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use phalanx_sim::limits;
 use phalanx_sim::setup::{LAND, Terrain};
+use phalanx_sim::spelling::Quoted;
 use serde::Deserialize;
 
 use crate::document::{Node, Record};
-use crate::error::{Quoted, Result};
+use crate::error::Result;
 use crate::maps::parse_colour;
 
 const FIELDS: [&str; 4] = ["speed", "height", "blocks", "colour"];

@@ -152,11 +152,15 @@ fn no_event_tells_of_a_hidden_unit() {
             }
             viewer.note_events(&table.world, 99);
             let events = viewer.changes(&table.world, 99).events;
-            names.extend(events.iter().map(|event| event.1));
+            names.extend(events.iter().map(|event| event.1.clone()));
         }
         names
     };
-    assert!(["fired", "died"].iter().all(|it| told(false).contains(it)));
+    assert!(
+        ["fired", "died"]
+            .iter()
+            .all(|&it| told(false).contains(&it.into()))
+    );
     assert!(told(true).is_empty());
 }
 

@@ -30,7 +30,7 @@ impl Harness {
 
     /// Has a thin client that says `hello` send its units somewhere, by the bytes of `game`. Gives
     /// the names of the orders that entered a turn.
-    fn march_by(&mut self, game: &Game, hello: Hello) -> Vec<&'static str> {
+    fn march_by(&mut self, game: &Game, hello: Hello) -> Vec<&str> {
         let client = self.connect(ClientMessage::Hello(hello));
         self.command(Command::Start).unwrap();
         self.command(Command::Resume).unwrap();

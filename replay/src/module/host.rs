@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use phalanx_protocol::limits::{SERVER_FRAME_BYTES, STATE_BYTES};
 use phalanx_protocol::{EndReason, Entry, Look, PackedSetup, Receipt, Scene, Turn, View, codec};
 use phalanx_sim::limits::PLAYERS;
+use phalanx_sim::reflect::SmolStr;
 use phalanx_sim::schema::GameSchema;
 use phalanx_sim::state::Value;
 use phalanx_sim::{Divergence, Entity, PlayerId, Runtime, Verdict};
@@ -275,7 +276,7 @@ impl Simulation for ModuleSimulation {
         self.connection.values(&request, &[], Some)
     }
 
-    fn named_events(&self) -> Result<Items<'_, (&'static str, Value)>, RulesError> {
+    fn named_events(&self) -> Result<Items<'_, (SmolStr, Value)>, RulesError> {
         let event = |value| match value {
             Value::Record(mut fields) => fields.pop(),
             _ => None,

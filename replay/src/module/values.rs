@@ -5,11 +5,10 @@
 
 #![cfg_attr(not(feature = "modules"), allow(dead_code))]
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, PoisonError};
+use std::collections::BTreeMap;
 
 use phalanx_sim::Fx;
-use phalanx_sim::reflect::intern;
+use phalanx_sim::reflect::SmolStr;
 use phalanx_sim::state::Value;
 
 const ABSENT: u8 = 0;
@@ -25,7 +24,7 @@ const RECORD: u8 = 7;
 const MOST_DEPTH: usize = 128;
 /// A node takes some fifty times the memory of its tag, so this is about 200 MB for one value.
 const MOST_NODES: usize = 1 << 22;
-/// A name is never freed, so all modules together may bring so many, of so many bytes each.
+/// An answer may have so many names, of so many bytes each.
 const MOST_NAMES: usize = 1 << 16;
 const MOST_NAME_BYTES: usize = 256;
 
@@ -39,7 +38,7 @@ pub(super) fn encode(values: impl IntoIterator<Item = Value>) -> Vec<u8> {
 #[derive(Default)]
 struct Encoder {
     bytes: Vec<u8>,
-    names: BTreeMap<&'static str, usize>,
+    names: BTreeMap<SmolStr, usize>,
 }
 
 impl Encoder {
@@ -69,9 +68,9 @@ impl Encoder {
         }
     }
 
-    fn name(&mut self, name: &'static str) {
+    fn name(&mut self, name: &SmolStr) {
         let next = self.names.len();
-        let number = *self.names.entry(name).or_insert(next);
+        let number = *self.names.entry(name.clone()).or_insert(next);
         self.number(number as u128);
         if number == next {
             self.text(name);
@@ -101,7 +100,7 @@ impl Encoder {
 pub(super) struct Values {
     bytes: Vec<u8>,
     at: usize,
-    names: Vec<&'static str>,
+    names: Vec<SmolStr>,
     /// How many more nodes the present value may have.
     nodes_left: usize,
 }
@@ -146,13 +145,13 @@ impl Values {
         })
     }
 
-    fn name(&mut self) -> Option<&'static str> {
+    fn name(&mut self) -> Option<SmolStr> {
         let number = self.length()?;
         if number == self.names.len() && number < MOST_NAMES {
-            let name = lasting(self.text()?)?;
+            let name = SmolStr::new(self.text().filter(|name| is_plain(name))?);
             self.names.push(name);
         }
-        self.names.get(number).copied()
+        self.names.get(number).cloned()
     }
 
     fn text(&mut self) -> Option<&str> {
@@ -199,21 +198,10 @@ impl Iterator for Values {
     }
 }
 
-/// Interns a name from a module. A record prints its names between quotes as they are, so one
-/// that would need escaping is refused.
-fn lasting(name: &str) -> Option<&'static str> {
-    static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(known) = names.get(name) {
-        return Some(known);
-    }
-    let is_plain = !name.contains(|it: char| it.is_control() || it == '"' || it == '\\');
-    if !is_plain || name.len() > MOST_NAME_BYTES || names.len() == MOST_NAMES {
-        return None;
-    }
-    let name = intern(name);
-    names.insert(name);
-    Some(name)
+/// A record prints its names between quotes as they are, so one that would need escaping is refused.
+fn is_plain(name: &str) -> bool {
+    let needs_escape = |it: char| it.is_control() || it == '"' || it == '\\';
+    name.len() <= MOST_NAME_BYTES && !name.contains(needs_escape)
 }
 
 #[cfg(test)]
@@ -227,7 +215,7 @@ mod tests {
     #[test]
     fn values_of_every_kind_survive_their_bytes() {
         let numbers = [0, -1, i128::from(u64::MAX), i128::MIN, i128::MAX].map(Value::Integer);
-        let record = Value::Record(vec![
+        let record = Value::record([
             ("numbers", Value::List(numbers.to_vec())),
             ("fixed", Value::Fixed(Fx::from_bits(i32::MIN))),
             ("text", Value::Text("ß \"quoted\"".to_owned())),
@@ -254,7 +242,7 @@ mod tests {
     #[test]
     fn a_name_that_would_break_out_of_its_quotes_is_refused() {
         let record = |name| encode([Value::Record(vec![(name, Value::Absent)])]);
-        assert!(decoded(record("plain")).is_some());
-        assert!(decoded(record("a\":1,\"b")).is_none());
+        assert!(decoded(record("plain".into())).is_some());
+        assert!(decoded(record("a\":1,\"b".into())).is_none());
     }
 }

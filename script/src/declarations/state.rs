@@ -102,7 +102,7 @@ fn table(
     record: RecordType,
     options: Option<Table>,
 ) -> Result<StatePart> {
-    let name = record.name.to_owned();
+    let name = record.name.to_string();
     collector.claim("component, resource or event", &name)?;
     let keys: &[&str] = match part {
         Part::Component => &["shown", "renamed_from", "migrate"],
@@ -150,7 +150,7 @@ fn timer(
         return refuse(format!("every timer has the field `{DUE}` already"));
     }
     let due = RecordField {
-        name: DUE,
+        name: DUE.into(),
         value_type: ValueType::Signed(64),
         default: None,
     };

@@ -34,7 +34,7 @@ impl Caller {
         arguments: impl FnOnce(&Lua) -> Result<A>,
     ) {
         self.program
-            .run_with(self.callback, context, commands, |lua, function| {
+            .run_with(&self.callback, context, commands, |lua, function| {
                 function.call(arguments(lua)?)
             })
     }
@@ -46,7 +46,7 @@ impl Caller {
         invoke: impl FnOnce(&mlua::Function) -> Result<T>,
     ) -> T {
         self.program.run(
-            self.callback,
+            &self.callback,
             subject,
             context,
             Effects::None,
@@ -62,10 +62,11 @@ pub(super) fn register(
     hook: Hook,
     callback: Callback,
 ) -> std::result::Result<GameBuilder, String> {
+    let number = callback.number;
     let caller = Caller { program, callback };
     Ok(match hook {
         Hook::Start => {
-            let name = format!("on_start {}", callback.number);
+            let name = format!("on_start {number}");
             let start = System::new(&name, Phase::Script, |_, _| {});
             game.system(
                 start.set_up(move |context, commands| caller.tell(context, commands, |_| Ok(()))),

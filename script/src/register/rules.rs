@@ -36,7 +36,7 @@ pub(super) fn register(
         } => {
             let run = move |context: &Context<'_>, commands: &mut Commands<'_>| {
                 if context.tick().0.is_multiple_of(every) {
-                    program.run_with(callback, context, commands, |_, it| it.call(()))
+                    program.run_with(&callback, context, commands, |_, it| it.call(()))
                 }
             };
             let system = System::new(&name, phase, run).exclusive();
@@ -56,7 +56,7 @@ pub(super) fn register(
         } => game.bot(&name, move |player| {
             Box::new(ScriptBot {
                 program: program.clone(),
-                callback,
+                callback: callback.clone(),
                 player,
                 every,
                 memory_type: memory.clone(),
@@ -91,7 +91,7 @@ fn timer(program: Arc<Program>, name: String, callback: Callback) -> System {
             });
         for (timer, bytes) in ringing {
             commands.despawn(timer);
-            program.run_with(callback, context, commands, |lua, function| {
+            program.run_with(&callback, context, commands, |lua, function| {
                 function.call::<()>(values::decode(
                     lua,
                     &binding.value_type,
@@ -116,7 +116,7 @@ fn order(
                       issued: Issued<'_>,
                       context: &Context<'_>,
                       commands: &mut Commands<'_>| {
-        let refusal = program.run_with(callback, context, commands, |lua, function| {
+        let refusal = program.run_with(&callback, context, commands, |lua, function| {
             let order = values::decode(lua, &to_decode, bytes, Some(context.setup()))?;
             let units = lua.create_sequence_from(issued.units.iter().copied().map(Id::number))?;
             match function.call((order, issued.player.0, units))? {
@@ -152,7 +152,7 @@ impl Bot for ScriptBot {
         let effects = Effects::Orders(self.player, &given);
         let setup = Some(&**world.setup());
         self.memory = self.program.run(
-            self.callback,
+            &self.callback,
             self.player.0,
             &world.view(),
             effects,

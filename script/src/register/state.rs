@@ -134,13 +134,13 @@ fn field_without_value(old: Option<&ValueType>, new: &ValueType) -> Option<Strin
         _ => return None,
     };
     record.fields.iter().find_map(|field| {
-        let was = old.and_then(|old| Field::of(old, Some(field.name)).ok());
+        let was = old.and_then(|old| Field::of(old, Some(&field.name)).ok());
         let was = was.map(|it| it.value_type);
         match &field.value_type {
             _ if was.is_none() && field.default.is_some() => None,
-            ValueType::Entity => was.is_none().then(|| field.name.to_owned()),
+            ValueType::Entity => was.is_none().then(|| field.name.to_string()),
             ValueType::Record(it) if it.name == KIND_NAME => {
-                was.is_none().then(|| field.name.to_owned())
+                was.is_none().then(|| field.name.to_string())
             }
             inner => field_without_value(was, inner).map(|path| format!("{}.{path}", field.name)),
         }
@@ -157,7 +157,7 @@ fn migrate(steps: &mut Steps, version: u32, program: &Arc<Program>, part: &State
     let Some(old_type) = old_type.filter(|_| part.part != Part::Event).map(Arc::new) else {
         return;
     };
-    let Some(callback) = part.migrate.filter(|_| stored_version < version) else {
+    let Some(callback) = part.migrate.clone().filter(|_| stored_version < version) else {
         if let Some(field) = field_without_value(Some(&old_type), &part.value_type) {
             let cause = format!(
                 "{}: the new field `{field}` needs a `?`, a default, or a `migrate` function and a higher version",
@@ -173,7 +173,7 @@ fn migrate(steps: &mut Steps, version: u32, program: &Arc<Program>, part: &State
     let program = program.clone();
     steps.convert_bytes(part.part, &part.name, &part.value_type, move |old| {
         let old = Dynamic::new(&old_type, old).map_err(|cause| cause.to_string())?;
-        program.run_without_world(callback, |lua, function| {
+        program.run_without_world(&callback, |lua, function| {
             let old = values::decode(lua, &old_type, old.bytes(), None)?;
             values::encode(
                 &new_type,

@@ -133,7 +133,7 @@ impl Encoder<'_> {
     fn record(&mut self, record: &RecordType, value: &Value) -> Result<()> {
         if let Some(wrapped) = record.wrapped() {
             let kind = |setup| kind_named(setup, &Text::of(value)?.0);
-            match (record.name, self.setup) {
+            match (&*record.name, self.setup) {
                 (KIND_ID, Some(setup)) => return kind(setup).map(|kind| put(self.out, &kind)),
                 (KIND_NAME, Some(setup)) => _ = kind(setup)?,
                 _ => {}
@@ -144,14 +144,14 @@ impl Encoder<'_> {
         check_keys(
             &table,
             "field",
-            record.fields.iter().map(|field| field.name),
+            record.fields.iter().map(|field| &*field.name),
         )?;
         for field in &record.fields {
-            let outcome = match table.raw_get(field.name)? {
+            let outcome = match table.raw_get(&*field.name)? {
                 Value::Nil => self.default(field),
                 given => self.value(&field.value_type, &given),
             };
-            outcome.map_err(|error| within(field.name, error))?;
+            outcome.map_err(|error| within(&field.name, error))?;
         }
         Ok(())
     }
@@ -163,7 +163,7 @@ impl Encoder<'_> {
             (Some(bytes), _) => self.out.extend(bytes),
             (None, ValueType::Entity) => return refuse("it is missing; an `entity?` may be"),
             (None, ValueType::Point) => self.out.extend([0, 0]),
-            (None, ValueType::Record(record)) => match record.name {
+            (None, ValueType::Record(record)) => match &*record.name {
                 KIND_NAME | KIND_ID => return refuse("it is missing; a `kind?` may be"),
                 _ if record.fields.is_empty() => put(self.out, &true),
                 _ => record
@@ -181,7 +181,7 @@ impl Encoder<'_> {
 
     /// A variant is its name, or with fields a table whose one key is that name.
     fn variant(&mut self, variants: &[RecordType], value: &Value) -> Result<()> {
-        let names = variants.iter().map(|variant| variant.name);
+        let names = variants.iter().map(|variant| &*variant.name);
         let mut given = Vec::new();
         if let Value::Table(table) = value {
             contents(table).for_each(|key, fields| {

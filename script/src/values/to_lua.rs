@@ -74,7 +74,7 @@ impl Decoder<'_> {
             ValueType::Enum(_, variants) => match &variants[usize::from(read::<u8>(reader))] {
                 variant if variant.fields.is_empty() => variant.name.into_lua(lua),
                 variant => {
-                    let entry = (variant.name, self.record(variant)?);
+                    let entry = (&*variant.name, self.record(variant)?);
                     lua.create_table_from([entry]).map(Value::Table)
                 }
             },
@@ -94,7 +94,7 @@ impl Decoder<'_> {
             .lua
             .create_table_with_capacity(0, record.fields.len())?;
         for field in &record.fields {
-            table.raw_set(field.name, self.value(&field.value_type)?)?;
+            table.raw_set(&*field.name, self.value(&field.value_type)?)?;
         }
         Ok(Value::Table(table))
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mlua::{Lua, Result, Table, Value, Variadic};
-use phalanx_sim::reflect::{RecordField, RecordType, ValueType, intern};
+use phalanx_sim::reflect::{RecordField, RecordType, SmolStr, ValueType};
 
 use super::arguments::{expected, within};
 use super::{KIND_NAME, Name, Text, contents, encode};
@@ -58,7 +58,7 @@ impl TypeReader {
         });
         Ok(RecordType {
             fields: fields.collect::<Result<_>>()?,
-            name: intern(name),
+            name: SmolStr::new(name),
         })
     }
 
@@ -84,7 +84,7 @@ impl TypeReader {
         }
         Ok(RecordField {
             default,
-            name: intern(name),
+            name: SmolStr::new(name),
             value_type,
         })
     }
@@ -137,9 +137,9 @@ impl TypeReader {
             "entity" => ValueType::Entity,
             "point" => ValueType::Point,
             "kind" => ValueType::Record(RecordType {
-                name: KIND_NAME,
+                name: KIND_NAME.into(),
                 fields: vec![RecordField {
-                    name: "0",
+                    name: "0".into(),
                     value_type: ValueType::Text,
                     default: None,
                 }],
@@ -158,11 +158,11 @@ impl TypeReader {
                 return refuse("there may be 256 choices, which must all differ");
             }
             variants.push(RecordType {
-                name: intern(&choice),
+                name: SmolStr::new(&choice),
                 fields: Vec::new(),
             });
         }
-        Ok(ValueType::Enum(intern(name), variants))
+        Ok(ValueType::Enum(SmolStr::new(name), variants))
     }
 }
 

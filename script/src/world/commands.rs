@@ -132,15 +132,7 @@ fn furnish(call: &Call<'_>, entity: Entity, components: Option<Table>) -> Result
 
 fn set_collider(_: &Lua, call: &Call<'_>, (Id(unit), table): (Id, Option<Table>)) -> Result<()> {
     let collider = table.as_ref().map(collider).transpose()?;
-    let has_one = call.context.read::<Collider>().contains(unit);
-    call.command(|commands| {
-        if has_one {
-            commands.remove::<(Collider,)>(unit);
-        }
-        if let Some(collider) = collider {
-            commands.add(unit, (collider,));
-        }
-    })
+    call.command(|commands| commands.set_collider(unit, collider))
 }
 
 fn collider(table: &Table) -> Result<Collider> {

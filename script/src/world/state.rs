@@ -128,7 +128,7 @@ fn give_back(
     }
     let mut merged = Vec::new();
     for field in fields_of(&it.value_type) {
-        let field = Field::of(&it.value_type, Some(field.name))?;
+        let field = Field::of(&it.value_type, Some(&field.name))?;
         let [before, after, now] = [&before[..], &after, &now].map(|it| &it[field.place_in(it)]);
         merged.extend(if after == before { now } else { after });
     }

@@ -98,6 +98,27 @@ fn a_sensor_hears_of_a_unit_that_enters_stays_and_leaves() {
 }
 
 #[test]
+fn the_last_collider_that_a_unit_is_given_in_a_phase_counts() {
+    let callbacks = format!("{LOG} game.on_enter(function() note('enter') end)");
+    let sensor = |radius| format!("{{ sensor = true, shapes = {{ {{ radius = {radius} }} }} }}");
+    let set = |collider: &str| format!("world.set_collider(a, {collider}) ");
+    let [near, far] = [1, 8].map(|radius| set(&sensor(radius)));
+    let none = set("nil");
+    let noted = |calls: [&str; 2], expected| {
+        let ticks = [
+            "note('set') world.place(b, { x = 16, y = 10 })",
+            &calls.concat(),
+            "",
+        ];
+        assert_noted(&play(&callbacks, &ticks), expected);
+    };
+    noted([&near, &far], "set enter");
+    noted([&far, &near], "set");
+    noted([&far, &none], "set");
+    noted([&none, &far], "set enter");
+}
+
+#[test]
 fn the_verdict_has_winners_a_reason_and_scores() {
     let mut world = start(
         "game.verdict(function()
@@ -171,8 +192,8 @@ fn each_functions_time_is_kept_under_its_name_and_line() {
     step(&mut world, 4);
     let times = world.script_times();
     assert_eq!(
-        (times[0].name, times[0].calls),
-        (r#"the system "slow" (game.lua:2)"#, 2)
+        (times[0].name.clone(), times[0].calls),
+        (r#"the system "slow" (game.lua:2)"#.into(), 2)
     );
 }
 

@@ -47,7 +47,7 @@ fn record(name: &Ident, renamed_from: &[String], fields: &Fields) -> syn::Result
             None => quote!(::core::option::Option::None),
         };
         declared.push(quote!(__sim::state::DeclaredField {
-            name: #name,
+            name: __sim::reflect::SmolStr::new_static(#name),
             renamed_from: &[#(#renamed_from),*],
             default: #default,
             layout: <#field_type as __sim::State>::layout(__layouts),
@@ -55,7 +55,7 @@ fn record(name: &Ident, renamed_from: &[String], fields: &Fields) -> syn::Result
     }
     let name = name.unraw().to_string();
     Ok(quote!(__sim::state::DeclaredRecord {
-        name: #name,
+        name: __sim::reflect::SmolStr::new_static(#name),
         renamed_from: &[#(#renamed_from),*],
         fields: ::std::vec![#(#declared),*],
     }))

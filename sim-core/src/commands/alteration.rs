@@ -25,8 +25,8 @@ pub(crate) enum Alteration {
 
 impl Alteration {
     pub(super) fn apply(self, entity: Entity, core: &mut Core) -> Result<(), CommandError> {
-        let absent = CommandError::ComponentAbsent(entity, "unit");
-        let old = *core.space.get(entity).ok_or(absent)?;
+        let absent = || CommandError::no_unit(entity);
+        let old = *core.space.get(entity).ok_or_else(absent)?;
         let params = *core.kinds.of(&old);
         let can_move = old.is_active() && params.domain != Domain::Static;
         let mut drive = core.traits.drives.get(entity).copied().unwrap_or_default();

@@ -28,6 +28,8 @@ pub(crate) enum Op {
         entity: Entity,
         table: TableId,
     },
+    /// Removes a collider, if there is one.
+    ClearCollider(Entity),
     Emit {
         table: TableId,
         value: u32,

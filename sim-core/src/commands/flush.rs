@@ -12,6 +12,7 @@ use super::marches::Marches;
 use super::{Buffer, CommandError, GivenOrder, Op};
 use crate::entity::{Alive, Allocator, Pending};
 use crate::game::{COLLIDERS, TableId, UNITS};
+use crate::reflect::SmolStr;
 use crate::world::Core;
 use crate::{Collider, Entity, Unit};
 
@@ -84,9 +85,10 @@ impl Flush {
     fn store_spawned(&mut self, buffer: &mut Buffer, core: &mut Core) {
         let ids = self.assigned.of(buffer.number);
         for table in buffer.carrying.iter().copied().map(TableId::index) {
-            let name = core.game.0.tables[table].name;
+            let name = &core.game.0.tables[table].name;
             let errors = &mut self.errors;
-            let mut twice = |entity| errors.push(CommandError::ComponentPresent(entity, name));
+            let mut twice =
+                |entity| errors.push(CommandError::ComponentPresent(entity, name.clone()));
             core.tables[table].accept_spawned(&mut *buffer.pending[table], ids, &mut twice);
         }
     }
@@ -176,7 +178,7 @@ impl Flush {
         let granted = entities.filter_map(|entity| {
             count += 1;
             if entity == Entity::NONE {
-                self.errors.push(full);
+                self.errors.push(full.clone());
                 return None;
             }
             Some((entity, Alive))
@@ -281,7 +283,7 @@ impl Flush {
         pending: &mut [Box<dyn Pending>],
         core: &mut Core,
     ) -> Result<(), CommandError> {
-        let name = |core: &Core, table| core.game.0.name_of(table);
+        let name = |core: &Core, table| SmolStr::new(core.game.0.name_of(table));
         match *op {
             Op::Add {
                 entity,
@@ -308,11 +310,16 @@ impl Flush {
                     return Err(CommandError::ComponentAbsent(entity, name(core, table)));
                 }
             }
+            Op::ClearCollider(entity) => {
+                let entity = self.living(entity, core)?;
+                self.sweep_before(COLLIDERS, core);
+                remove(core, entity, COLLIDERS);
+            }
             Op::Emit { table, value } => {
                 let table = table.index();
                 core.tables[table].accept(Entity::NONE, &mut *pending[table], value);
             }
-            Op::Unregistered(name) => return Err(CommandError::Unregistered(name)),
+            Op::Unregistered(name) => return Err(CommandError::Unregistered(name.into())),
             _ => unreachable!("{op:?} concerns no one table"),
         }
         Ok(())

@@ -27,8 +27,8 @@ impl Marches {
     /// Queues a march. The entity must be alive.
     #[inline(always)]
     pub fn add(&mut self, unit: Entity, target: Vec2, core: &mut Core) -> Result<(), CommandError> {
-        let absent = CommandError::ComponentAbsent(unit, "unit");
-        let tag = core.space.tag(unit).ok_or(absent)?;
+        let absent = || CommandError::no_unit(unit);
+        let tag = core.space.tag(unit).ok_or_else(absent)?;
         let domain = core.kinds.get(tag.kind).domain;
         if domain == Domain::Static || !tag.active {
             return Err(CommandError::Immobile(unit));

@@ -23,15 +23,17 @@ pub(crate) use parallel::InChunk;
 
 use std::any::TypeId;
 
+use crate::Collider;
 use crate::entity::Allocator;
 use crate::game::{Registry, Role, TableId};
+use crate::reflect::SmolStr;
 use crate::runtime::Workers;
 use crate::setup::TerrainId;
 use crate::world::ENTITY_BYTES;
 use crate::{Entity, Fx, State, Station, Vec2};
 
 /// A command that could not apply. It is logged, counted, and listed until the next step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum CommandError {
     /// The entity is dead.
@@ -39,10 +41,10 @@ pub enum CommandError {
     EntityGone(Entity),
     /// The entity has the component of that name already.
     #[error("{0:?} has a {1} already")]
-    ComponentPresent(Entity, &'static str),
+    ComponentPresent(Entity, SmolStr),
     /// The entity lacks the component of that name.
     #[error("{0:?} has no {1}")]
-    ComponentAbsent(Entity, &'static str),
+    ComponentAbsent(Entity, SmolStr),
     /// An id from a refused spawn, or a provisional one from another phase.
     #[error("an id was used that no spawn made good")]
     BadReservation,
@@ -51,11 +53,11 @@ pub enum CommandError {
     Full(u32),
     /// The game never registered this type, or not for this use.
     #[error("{0} is not registered for this use")]
-    Unregistered(&'static str),
+    Unregistered(SmolStr),
     /// The setup has no such kind or player as this entity's [`Unit`](crate::Unit) or a command names.
     #[error("the unit of {0:?} has an unknown kind or player")]
     BadUnit(Entity),
-    /// This entity's [`Collider`](crate::Collider) fails its check, for this reason.
+    /// This entity's [`Collider`] fails its check, for this reason.
     #[error("{0:?} is refused: {1}")]
     BadCollider(Entity, &'static str),
     /// The entity is static or inactive.
@@ -70,6 +72,13 @@ pub enum CommandError {
     /// The map has no such terrain.
     #[error("the map has no {0:?}")]
     BadTerrain(TerrainId),
+}
+
+impl CommandError {
+    #[cold]
+    pub(crate) fn no_unit(entity: Entity) -> Self {
+        Self::ComponentAbsent(entity, SmolStr::new_static("unit"))
+    }
 }
 
 /// Changes that wait for the end of the phase. They apply in the order given.
@@ -178,6 +187,14 @@ impl<'a> Commands<'a> {
         B::remove(self, entity);
     }
 
+    /// Gives a unit a collider in place of any that it has by then, or with `None` leaves it without.
+    pub fn set_collider(&mut self, unit: Entity, collider: Option<Collider>) {
+        self.buffer.ops.push(Op::ClearCollider(unit));
+        if let Some(collider) = collider {
+            self.add(unit, (collider,));
+        }
+    }
+
     /// Sends an event, which later phases of this step can read.
     pub fn emit<T: State>(&mut self, event: T) {
         let table = self.registry.table_of::<T>(Role::Event);
@@ -193,7 +210,8 @@ impl<'a> Commands<'a> {
     pub fn remove_by_id(&mut self, entity: Entity, table: TableId) {
         let op = match self.registry.tables.get(table.index()) {
             Some(known) if known.role == Role::Component => Op::Remove { entity, table },
-            known => Op::Unregistered(known.map_or("another game's table", |known| known.name)),
+            Some(_) => Op::Unregistered("a table that is no component"),
+            None => Op::Unregistered("another game's table"),
         };
         self.buffer.ops.push(op);
     }

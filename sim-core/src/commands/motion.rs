@@ -26,8 +26,8 @@ pub(crate) enum Motion {
 impl Motion {
     #[inline]
     pub(super) fn apply(self, entity: Entity, core: &mut Core) -> Result<(), CommandError> {
-        let absent = CommandError::ComponentAbsent(entity, "unit");
-        let old = *core.space.get(entity).ok_or(absent)?;
+        let absent = || CommandError::no_unit(entity);
+        let old = *core.space.get(entity).ok_or_else(absent)?;
         let domain = core.kinds.of(&old).domain;
         let new = match self {
             Self::Stop if old.is_active() && old != old.resting() => old.resting(),

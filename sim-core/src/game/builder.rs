@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Bot, BotType, FieldType, Game, Registry, SectionType, System, Verdict};
 use crate::entity::TableIndex;
-use crate::reflect::intern;
+use crate::reflect::SmolStr;
 use crate::schema::TypeInfo;
 use crate::setup::{Field, Scope, Section, Setup};
 use crate::state::{Value, decode, encode};
@@ -68,7 +68,7 @@ impl Game {
     /// and a replay carry both, and a build with another game refuses them.
     pub fn builder(name: &str, version: u32) -> GameBuilder {
         let registry = Registry {
-            name: intern(name),
+            name: SmolStr::new(name),
             version,
             ..Registry::default()
         };
@@ -119,7 +119,7 @@ impl GameBuilder {
     pub fn field<F: Field>(mut self, scope: Scope) -> Self {
         self.registry.fields.push(FieldType {
             id: Some(TypeId::of::<F>()),
-            name: F::NAME,
+            name: F::NAME.into(),
             scope,
             info: TypeInfo::of::<F>(),
             parse: Box::new(|from| {
@@ -203,7 +203,9 @@ impl GameBuilder {
 
     /// Puts a system in the place of the one with the same name.
     pub fn replace_system(self, system: System) -> Self {
-        self.at_system(system.name, |systems, index| systems[index] = system)
+        self.at_system(&system.name.clone(), |systems, index| {
+            systems[index] = system
+        })
     }
 
     /// Takes out the system of that name.
@@ -318,30 +320,34 @@ fn check_names(registry: &Registry) -> Result<(), String> {
             "a game has at most {most} tables, and as many orders"
         ));
     }
-    if let Some(table) = tables().find(|table| DUMPED.contains(&table.name)) {
+    if let Some(table) = tables().find(|table| DUMPED.contains(&&*table.name)) {
         return Err(format!(
             "the name {:?} is taken by a field that every dump has; choose another",
             table.name
         ));
     }
-    distinct("state", tables(), |table| (table.name, table.name))?;
+    distinct("state", tables(), |table| (&table.name, &table.name))?;
     let by_type = tables().filter(|table| table.is_found_by_type);
-    distinct("type of", by_type, |table| (table.value_type, table.name))?;
+    distinct("type of", by_type, |table| (table.value_type, &table.name))?;
     distinct("field", &registry.fields, |field| {
-        ((field.scope == Scope::Kind, field.name), field.name)
+        ((field.scope == Scope::Kind, &field.name), &field.name)
     })?;
     distinct("section", &registry.sections, |it| (it.tag, it.tag))?;
-    distinct("order", &registry.orders, |order| (order.name, order.name))?;
-    distinct("system", &registry.systems, |it| (it.name, it.name))?;
-    distinct("bot", &registry.bots, |bot| (bot.name, bot.name))?;
-    distinct("thin bot", &registry.thin_bots, |bot| (bot.name, bot.name))
+    distinct("order", &registry.orders, |order| {
+        (&order.name, &order.name)
+    })?;
+    distinct("system", &registry.systems, |it| (&it.name, &it.name))?;
+    distinct("bot", &registry.bots, |bot| (&bot.name, &bot.name))?;
+    distinct("thin bot", &registry.thin_bots, |bot| {
+        (&bot.name, &bot.name)
+    })
 }
 
 /// `describe` gives an item's key, which no other may have, and its name for the error.
-fn distinct<T, K: Ord>(
+fn distinct<'a, T, K: Ord>(
     what: &str,
     items: impl IntoIterator<Item = T>,
-    describe: impl Fn(T) -> (K, &'static str),
+    describe: impl Fn(T) -> (K, &'a str),
 ) -> Result<(), String> {
     let mut seen = BTreeSet::new();
     for (key, name) in items.into_iter().map(describe) {

@@ -26,7 +26,7 @@ pub use verdict::Verdict;
 
 use crate::entity::TableIndex;
 use crate::migration::ReleasedType;
-use crate::reflect::intern;
+use crate::reflect::SmolStr;
 use crate::schema::{GameSchema, Part, Steps, TypeInfo};
 use crate::setup::{Scope, Setup};
 use crate::view::{ThinBot, ViewRules};
@@ -49,7 +49,7 @@ pub struct Game(
 /// All that a game has registered.
 #[derive(Default)]
 pub(crate) struct Registry {
-    pub name: &'static str,
+    pub name: SmolStr,
     pub version: u32,
     /// The first two are [`UNITS`] and [`COLLIDERS`].
     pub tables: Vec<TableType>,
@@ -69,7 +69,7 @@ pub(crate) struct Registry {
     /// The encoded [`Scripts`] that the game was made of.
     pub scripts: Option<Vec<u8>>,
     /// Each part that was renamed, with its former name and then its present one.
-    pub renames: Vec<(Part, &'static str, &'static str)>,
+    pub renames: Vec<(Part, SmolStr, SmolStr)>,
     pub released_types: Vec<ReleasedType>,
     /// It is made when it is first asked for.
     pub schema: OnceLock<GameSchema>,
@@ -103,7 +103,7 @@ type FromBytes<T> = Box<dyn Fn(&[u8]) -> T + Send + Sync>;
 pub(crate) struct FieldType {
     /// The Rust type that leads to it, unless it is found only by its name.
     pub id: Option<TypeId>,
-    pub name: &'static str,
+    pub name: SmolStr,
     pub scope: Scope,
     pub info: TypeInfo,
     pub parse: Parse,
@@ -122,14 +122,14 @@ pub(crate) struct SectionType {
 
 /// A registered bot, where `B` is `dyn Bot` or `dyn ThinBot`.
 pub(crate) struct BotType<B: ?Sized> {
-    pub name: &'static str,
+    pub name: SmolStr,
     pub make: Box<dyn Fn(PlayerId) -> Box<B> + Send + Sync>,
 }
 
 impl<B: ?Sized> BotType<B> {
     pub fn new(name: &str, make: impl Fn(PlayerId) -> Box<B> + Send + Sync + 'static) -> Self {
         Self {
-            name: intern(name),
+            name: SmolStr::new(name),
             make: Box::new(make),
         }
     }
@@ -138,7 +138,7 @@ impl<B: ?Sized> BotType<B> {
 impl Game {
     /// The game's name.
     pub fn name(&self) -> &str {
-        self.0.name
+        &self.0.name
     }
 
     /// The version of its rules.
@@ -147,8 +147,8 @@ impl Game {
     }
 
     /// The bots that it has.
-    pub fn bot_names(&self) -> impl Iterator<Item = &'static str> {
-        self.0.bots.iter().map(|bot| bot.name)
+    pub fn bot_names(&self) -> impl Iterator<Item = &str> {
+        self.0.bots.iter().map(|bot| &*bot.name)
     }
 
     /// A new bot of that name, for a seat.
@@ -194,8 +194,8 @@ impl Registry {
         Some(self.table_index.find::<T>(role)?.table)
     }
 
-    pub fn name_of(&self, table: TableId) -> &'static str {
-        self.tables[table.index()].name
+    pub fn name_of(&self, table: TableId) -> &str {
+        &self.tables[table.index()].name
     }
 
     pub fn table_named(&self, name: &str) -> Option<TableId> {

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::selection::{self, Run};
 use super::{FromBytes, Game, GameBuilder, Parse};
-use crate::reflect::{field_names_of, intern};
+use crate::reflect::{SmolStr, field_names_of};
 use crate::schema::TypeInfo;
 use crate::setup::Setup;
 use crate::state::{DecodeError, Reader, Value, append, decode, encode};
@@ -136,9 +136,9 @@ type Rewrite = Box<
 pub(crate) struct OrderType {
     /// The [`Order`] that leads to it, unless it is found only by its name.
     pub rust_type: Option<TypeId>,
-    pub name: &'static str,
+    pub name: SmolStr,
     pub info: TypeInfo,
-    pub field_names: &'static [&'static str],
+    pub field_names: Vec<SmolStr>,
     pub parse: Parse,
     /// Without a setup, it checks only that the fields decode.
     pub check: Check,
@@ -181,9 +181,13 @@ impl GameBuilder {
         self.add_order(OrderType {
             gives_way: false,
             rust_type: None,
-            name: intern(name),
+            name: SmolStr::new(name),
             info: TypeInfo::of::<T>(),
-            field_names: field_names_of::<T>(),
+            field_names: field_names_of::<T>()
+                .iter()
+                .copied()
+                .map(SmolStr::new_static)
+                .collect(),
             parse: Box::new(|from| {
                 erased_serde::deserialize::<T>(from).map(|order| encode(&order))
             }),
@@ -265,8 +269,8 @@ impl Game {
     }
 
     /// The orders that it has.
-    pub fn order_names(&self) -> impl Iterator<Item = &'static str> {
-        self.0.orders.iter().map(|order| order.name)
+    pub fn order_names(&self) -> impl Iterator<Item = &str> {
+        self.0.orders.iter().map(|order| &*order.name)
     }
 
     /// Gives each run of units to `each`, and returns the order's type and fields.

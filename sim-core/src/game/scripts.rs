@@ -147,7 +147,7 @@ impl Loader {
         let mut builder = builder.section::<Scripts>();
         let registry = &mut builder.registry;
         if registry.name == self.host.name {
-            let name = registry.name;
+            let name = registry.name.clone();
             let cause = format!("the name {name:?} is the host game's; choose another");
             return Err(GameError(cause));
         }
@@ -164,7 +164,7 @@ impl GameBuilder {
     /// The [`migrate`](Self::migrate) hooks so far go on being told the host's version.
     pub fn extended_as(mut self, name: &str, version: u32) -> Self {
         let registry = &mut self.registry;
-        registry.name = crate::reflect::intern(name);
+        registry.name = crate::reflect::SmolStr::new(name);
         registry.version = version;
         registry.host_migrations = Some(registry.migrations.len());
         self

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Role, TableId, TableRef, TableType};
-use crate::reflect::intern;
+use crate::reflect::SmolStr;
 use crate::{Commands, Context};
 
 /// The parts of a tick, in order. Commands are flushed after each.
@@ -65,7 +65,7 @@ type TearDown = Arc<dyn Fn(&Context<'_>) + Send + Sync>;
 #[derive(Clone)]
 #[must_use]
 pub struct System {
-    pub(crate) name: &'static str,
+    pub(crate) name: SmolStr,
     pub(crate) phase: Phase,
     pub(crate) run: SystemFn,
     /// The tables that it names, each with whether it writes to it.
@@ -86,7 +86,7 @@ impl System {
         run: impl Fn(&Context<'_>, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> Self {
         Self {
-            name: intern(name),
+            name: SmolStr::new(name),
             phase,
             run: Arc::new(run),
             declared: Vec::new(),
@@ -148,7 +148,7 @@ impl System {
     pub(super) fn resolve(&mut self, tables: &[TableType]) -> Result<(), String> {
         for &(used, writes) in &self.declared {
             let Some(table) = used.resolve(tables, &[Role::Component, Role::Resource]) else {
-                let system = self.name;
+                let system = self.name.clone();
                 return Err(format!(
                     "the system {system} uses {used}, which is no component or resource"
                 ));

@@ -8,7 +8,7 @@ use std::fmt;
 
 use super::{Callback, GameBuilder};
 use crate::entity::{Components, Events, Pending, Resource, Table, Values};
-use crate::reflect::intern;
+use crate::reflect::SmolStr;
 use crate::schema::TypeInfo;
 use crate::{Commands, Context, Entity, State, Unit};
 
@@ -43,9 +43,9 @@ pub enum Role {
 /// A registered table: its names, and how each world makes its storage.
 pub(crate) struct TableType {
     pub id: TableId,
-    pub name: &'static str,
+    pub name: SmolStr,
     /// The type's name if the table is found by its type, and otherwise `name`. Panics show it.
-    pub label: &'static str,
+    pub label: SmolStr,
     pub info: TypeInfo,
     pub role: Role,
     pub value_type: TypeId,
@@ -171,10 +171,10 @@ impl GameBuilder {
     ) -> TableId {
         // Building refuses a game with so many tables that this wraps.
         let id = TableId(self.registry.tables.len() as u16);
-        let name = intern(name);
+        let name = SmolStr::new(name);
         self.registry.tables.push(TableType {
             id,
-            name,
+            name: name.clone(),
             label: name,
             info: TypeInfo {
                 version,
@@ -193,7 +193,7 @@ impl GameBuilder {
     fn find_by_type<T>(mut self, table: TableId) -> Self {
         let table = &mut self.registry.tables[table.index()];
         table.is_found_by_type = true;
-        table.label = type_name::<T>();
+        table.label = type_name::<T>().into();
         self
     }
 

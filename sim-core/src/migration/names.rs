@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 /// then it comes first. So a name that a rename has freed can be used again, also by a rename.
 pub(super) fn heirs<'a>(
     stored: impl Iterator<Item = &'a str>,
-    today: &[(&str, &[&str])],
+    today: &[(&str, &[impl AsRef<str>])],
 ) -> Vec<Option<usize>> {
     let stored = Vec::from_iter(stored);
     let positions: BTreeMap<&str, usize> = stored.iter().copied().zip(0..).collect();
@@ -22,7 +22,9 @@ pub(super) fn heirs<'a>(
             if is_renamed[heir] || positions.get(name).filter(is_free).is_some() {
                 continue;
             }
-            let mut stored = former.iter().filter_map(|name| positions.get(name));
+            let mut stored = former
+                .iter()
+                .filter_map(|name| positions.get(name.as_ref()));
             if let Some(&position) = stored.find(is_free) {
                 heirs[position] = Some(heir);
                 is_renamed[heir] = true;

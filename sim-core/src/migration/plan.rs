@@ -238,7 +238,7 @@ impl Plans {
         to: LayoutId,
     ) -> (Plan, bool) {
         let declared = self.layouts.notes(to).declared.iter();
-        let today = Vec::from_iter(declared.map(|it| (it.name, it.renamed_from)));
+        let today = Vec::from_iter(declared.map(|it| (&*it.name, it.renamed_from)));
         let heirs = heirs(old.iter().map(|variant| variant.name.as_str()), &today);
         let mut is_same = old.len() == new.len();
         let mut variants = Vec::new();
@@ -287,7 +287,7 @@ impl Plans {
                 Some(position) => Piece::Stored(position),
                 None => Piece::New(
                     default_of_field(&self.layouts, field)
-                        .map_err(|fault| fault.within(label(field.name).as_deref())),
+                        .map_err(|fault| fault.within(label(&field.name).as_deref())),
                 ),
             }
         });
@@ -321,6 +321,11 @@ impl Plans {
 }
 
 pub(super) fn field_heirs(old: &Record, declared: &DeclaredRecord) -> Vec<Option<usize>> {
-    let today = Vec::from_iter(declared.fields.iter().map(|it| (it.name, it.renamed_from)));
+    let today = Vec::from_iter(
+        declared
+            .fields
+            .iter()
+            .map(|it| (&*it.name, it.renamed_from)),
+    );
     heirs(old.fields.iter().map(|(name, _)| name.as_str()), &today)
 }

@@ -116,8 +116,8 @@ impl Migration {
         let parts = parts.filter(|(it, _)| !it.part.is_table());
         let renamed = parts.clone().filter(|(it, _)| it.part != Part::Order);
         let former = Vec::from_iter(renamed.flat_map(|(it, former)| {
-            former.iter().map(|&name| StoredPart {
-                name: name.into(),
+            former.iter().map(|name| StoredPart {
+                name: name.to_string(),
                 ..it.clone()
             })
         }));

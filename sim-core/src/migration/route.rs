@@ -9,13 +9,14 @@ use super::plan::{Plan, PlanId, Plans, field_heirs};
 use super::release::{HashTable, ReleasedType};
 use super::steps::{Input, Step};
 use crate::Game;
+use crate::reflect::SmolStr;
 use crate::schema::{Part, StoredPart};
 use crate::state::{Layout, LayoutId};
 
 /// One of today's parts, and the names that it has had.
 pub(super) struct TodaysPart {
     pub described: StoredPart,
-    pub former: Vec<&'static str>,
+    pub former: Vec<SmolStr>,
     /// The part as it is taken to have been in the release, unless it was not there.
     pub released: Option<StoredPart>,
     /// How to hash it as it was then, if it is a component whose type has changed since.
@@ -27,7 +28,7 @@ impl TodaysPart {
         let parts = game.0.parts().map(|known| {
             let renames = game.0.renames.iter();
             let renames = renames.filter(|it| it.0 == known.part && it.2 == known.name);
-            let former = known.info.renamed_from.iter().copied();
+            let former = known.info.renamed_from.iter().map(SmolStr::new);
             let described = known.stored(&mut plans.layouts);
             let changed = ReleasedType::of(&described, game, &mut plans.layouts);
             Self {
@@ -36,7 +37,7 @@ impl TodaysPart {
                 }),
                 hash_released: changed.and_then(|it| it.hash_table),
                 described,
-                former: former.chain(renames.map(|it| it.1)).collect(),
+                former: former.chain(renames.map(|it| it.1.clone())).collect(),
             }
         });
         parts.collect()
@@ -99,7 +100,7 @@ impl Router<'_> {
         let meant = alike
             .clone()
             .find(|(_, it)| it.described.name == input.name)
-            .or_else(|| alike.find(|(_, it)| it.former.contains(&&*input.name)));
+            .or_else(|| alike.find(|(_, it)| it.former.iter().any(|name| *name == input.name)));
         let is_meant = match (meant, heir) {
             (Some((meant, _)), Some(heir)) => meant == heir,
             _ => input.name == stored.name,

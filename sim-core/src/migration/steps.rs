@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::reflect::{ValueType, intern};
+use crate::reflect::{SmolStr, ValueType};
 use crate::schema::{GameSchema, Part, TypeSource};
 use crate::setup::Setup;
 use crate::state::{DecodeError, LayoutId, Layouts, decode, encode};
@@ -171,8 +171,10 @@ impl GameBuilder {
     /// Says that a part was once called `former`, as `#[state(renamed_from = "former")]` on its
     /// type does. Use it where the type is not yours, or backs several parts.
     pub fn renamed(mut self, part: Part, former: &str, name: &str) -> Self {
-        let name = intern(name);
-        self.registry.renames.push((part, intern(former), name));
+        let name = SmolStr::new(name);
+        self.registry
+            .renames
+            .push((part, SmolStr::new(former), name.clone()));
         self.defer(move |registry| {
             let exists = registry
                 .parts()

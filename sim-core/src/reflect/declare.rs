@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeSeed;
 
-use super::{Dynamic, TableId, ValueType, intern};
+use super::{Dynamic, SmolStr, TableId, ValueType};
 use crate::game::{FieldType, OrderType};
 use crate::schema::TypeInfo;
 use crate::setup::{Scope, Setup};
@@ -59,11 +59,11 @@ impl GameBuilder {
         self.add_order(OrderType {
             gives_way: false,
             rust_type: None,
-            name: intern(name),
+            name: SmolStr::new(name),
             info: TypeInfo::described(value_type),
             field_names: match &**value_type {
-                ValueType::Record(record) => record.field_names(),
-                _ => &[],
+                ValueType::Record(record) => record.field_names().map(SmolStr::new).collect(),
+                _ => Vec::new(),
             },
             parse: Box::new(move |from| to_parse.deserialize(from)),
             check: Box::new(move |fields, setup| to_check(fields, setup).map(drop)),
@@ -89,11 +89,11 @@ impl GameBuilder {
         value_type: &Arc<ValueType>,
         check: impl Fn(&[u8], &Setup) -> Result<(), String> + Send + Sync + 'static,
     ) -> Self {
-        let name = intern(name);
+        let name = SmolStr::new(name);
         let [to_parse, to_check, to_describe] = std::array::from_fn(|_| value_type.clone());
         self.registry.fields.push(FieldType {
             id: None,
-            name,
+            name: name.clone(),
             scope,
             info: TypeInfo::described(value_type),
             parse: Box::new(move |from| to_parse.deserialize(from)),

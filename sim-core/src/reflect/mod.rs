@@ -40,13 +40,11 @@ mod parse;
 mod setup;
 mod value_type;
 
-use std::collections::BTreeSet;
-use std::sync::Mutex;
-
 pub use dynamic::Dynamic;
 pub(crate) use field_names::field_names_of;
 pub use phalanx_derive::Deserialize;
 pub use serde::de::Deserialize;
+pub use smol_str::SmolStr;
 pub use value_type::{RecordField, RecordType, ValueType};
 pub use {erased_serde, serde};
 
@@ -56,35 +54,6 @@ use crate::GameBuilder;
 pub use crate::game::{Role, TableId};
 pub use crate::state::Value;
 
-/// A lasting copy of a name that was made at run time, as [`Value`] and
-/// [`Visitor`](crate::state::Visitor) need.
-///
-/// Each distinct name is kept once, until the process ends. So intern what a game declares, and
-/// never what a client sends.
-pub fn intern(name: &str) -> &'static str {
-    static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-    let mut names = crate::entity::lock(&NAMES);
-    if let Some(known) = names.get(name) {
-        return known;
-    }
-    let name: &str = String::from(name).leak();
-    names.insert(name);
-    name
-}
-
-/// The same for a list of lasting names.
-fn intern_list(names: impl Iterator<Item = &'static str>) -> &'static [&'static str] {
-    static LISTS: Mutex<BTreeSet<&'static [&'static str]>> = Mutex::new(BTreeSet::new());
-    let names = Vec::from_iter(names);
-    let mut lists = crate::entity::lock(&LISTS);
-    if let Some(known) = lists.get(&names[..]) {
-        return known;
-    }
-    let names: &[&str] = names.leak();
-    lists.insert(names);
-    names
-}
-
 impl Game {
     /// The id of the component, resource or event with this name.
     pub fn table(&self, name: &str) -> Option<TableId> {
@@ -92,8 +61,8 @@ impl Game {
     }
 
     /// The id, name and role of each component, resource and event, in the order of registration.
-    pub fn tables(&self) -> impl Iterator<Item = (TableId, &'static str, Role)> {
+    pub fn tables(&self) -> impl Iterator<Item = (TableId, &str, Role)> {
         let tables = self.0.tables.iter();
-        tables.map(|table| (table.id, table.name, table.role))
+        tables.map(|table| (table.id, &*table.name, table.role))
     }
 }

@@ -2,6 +2,7 @@
 
 use erased_serde::Deserializer;
 
+use super::SmolStr;
 use crate::state::Value;
 use crate::{Action, Entity, Game, OrderError};
 
@@ -33,9 +34,9 @@ impl Game {
     }
 
     /// The fields of the order of that name, as a text format calls them.
-    pub fn order_fields(&self, name: &str) -> &'static [&'static str] {
+    pub fn order_fields(&self, name: &str) -> &[SmolStr] {
         let order = self.0.orders.iter().find(|order| order.name == name);
-        order.map_or(&[], |order| order.field_names)
+        order.map_or(&[], |order| &order.field_names)
     }
 
     /// Reads the order of that name from a text format.
@@ -66,8 +67,8 @@ impl Game {
     }
 
     /// The name of the order that these bytes begin as.
-    pub fn order_name(&self, bytes: &[u8]) -> Result<&'static str, OrderError> {
-        Ok(self.open_order(bytes, drop)?.0.name)
+    pub fn order_name(&self, bytes: &[u8]) -> Result<&str, OrderError> {
+        Ok(&self.open_order(bytes, drop)?.0.name)
     }
 
     /// A record of the order's `name`, its `fields`, how many `units` it names, and the `first` ids.
@@ -79,8 +80,8 @@ impl Game {
             units += run.length;
             first.extend(run.entities(u32::MAX).take(FIRST - first.len()));
         })?;
-        Ok(Value::Record(vec![
-            ("name", Value::Text(order.name.into())),
+        Ok(Value::record([
+            ("name", Value::Text(order.name.to_string())),
             ("fields", (order.describe)(fields)?),
             ("units", Value::of(&units)),
             ("first", Value::of(&first)),

@@ -5,9 +5,9 @@ use std::fmt;
 
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::{RecordType, ValueType, intern_list};
+use super::{RecordType, ValueType};
 use crate::state::{Visitor as _, Writer, append, encode};
-use crate::{Entity, Fx, State, Vec2};
+use crate::{Entity, Fx, State, Vec2, spelling};
 
 impl<'de> DeserializeSeed<'de> for &ValueType {
     type Value = Vec<u8>;
@@ -25,10 +25,9 @@ impl<'de> DeserializeSeed<'de> for &ValueType {
             ValueType::Map(pair) => from.deserialize_map(Map(pair)),
             ValueType::Record(record) => match record.wrapped() {
                 Some(wrapped) => wrapped.deserialize(from),
-                None if record.fields.is_empty() => {
-                    from.deserialize_unit_struct(record.name, record)
-                }
-                None => from.deserialize_struct(record.name, record.field_names(), record),
+                // Serde takes only names that last forever, so the record checks its own.
+                None if record.fields.is_empty() => from.deserialize_unit_struct("", record),
+                None => from.deserialize_struct("", &[], record),
             },
             ValueType::Enum(_, variants) => choice(variants, &String::deserialize(from)?),
         }
@@ -44,10 +43,13 @@ fn plain<'de, T: State + Deserialize<'de>, D: Deserializer<'de>>(
 /// Only a variant without fields has a form in text: its name.
 fn choice<E: Error>(variants: &[RecordType], name: &str) -> Result<Vec<u8>, E> {
     let is_it = |variant: &RecordType| variant.name == name && variant.fields.is_empty();
-    let index = variants
-        .iter()
-        .position(is_it)
-        .ok_or_else(|| E::unknown_variant(name, intern_list(variants.iter().map(|it| it.name))))?;
+    let index = variants.iter().position(is_it).ok_or_else(|| {
+        E::custom(spelling::unknown(
+            "name",
+            name,
+            variants.iter().map(|it| &*it.name),
+        ))
+    })?;
     Ok(vec![index as u8])
 }
 
@@ -77,8 +79,8 @@ impl ValueType {
 }
 
 impl RecordType {
-    pub(crate) fn field_names(&self) -> &'static [&'static str] {
-        intern_list(self.fields.iter().map(|field| field.name))
+    pub(crate) fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.fields.iter().map(|field| &*field.name)
     }
 
     fn assemble<E: Error>(&self, given: Vec<Option<Vec<u8>>>) -> Result<Vec<u8>, E> {
@@ -90,7 +92,9 @@ impl RecordType {
             let is_optional = matches!(field.value_type, ValueType::Optional(_));
             let value = given.or_else(|| field.default.clone());
             let value = value.or_else(|| is_optional.then(|| encode(&false)));
-            bytes.extend(value.ok_or_else(|| E::missing_field(field.name))?);
+            bytes.extend(
+                value.ok_or_else(|| E::custom(format!("the field `{}` is missing", field.name)))?,
+            );
         }
         Ok(bytes)
     }
@@ -113,7 +117,10 @@ impl<'de> Visitor<'de> for &RecordType {
             let field = &self.fields[index];
             let value = map.next_value_seed(&field.value_type)?;
             if given[index].replace(value).is_some() {
-                return Err(A::Error::duplicate_field(field.name));
+                return Err(A::Error::custom(format!(
+                    "the field `{}` is given twice",
+                    field.name
+                )));
             }
         }
         self.assemble(given)
@@ -140,7 +147,7 @@ impl Visitor<'_> for FieldIndex<'_> {
 
     fn visit_str<E: Error>(self, name: &str) -> Result<usize, E> {
         let index = self.0.fields.iter().position(|field| field.name == name);
-        index.ok_or_else(|| E::unknown_field(name, self.0.field_names()))
+        index.ok_or_else(|| E::custom(spelling::unknown("field", name, self.0.field_names())))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::SmolStr;
 use crate::Game;
 use crate::setup::{Fields, Scope, Setup};
 use crate::state::{Value, encode, hash_of};
@@ -11,9 +12,9 @@ const MOST_BYTES: usize = 1 << 20;
 
 impl Game {
     /// The game's own fields at the top of a scenario, or in a kind.
-    pub fn field_names(&self, scope: Scope) -> impl Iterator<Item = &'static str> {
+    pub fn field_names(&self, scope: Scope) -> impl Iterator<Item = &str> {
         let fields = self.0.fields.iter();
-        fields.filter_map(move |field| (field.scope == scope).then_some(field.name))
+        fields.filter_map(move |field| (field.scope == scope).then_some(&*field.name))
     }
 
     /// Reads the value of one of the game's [own fields](Self::field_names).
@@ -26,7 +27,7 @@ impl Game {
     ) -> Result<(), erased_serde::Error> {
         let unknown = || serde::de::Error::custom(format!("there is no field {name:?}"));
         let field = self.field_type(scope, name).ok_or_else(unknown)?;
-        into.0.insert(field.name.into(), (field.parse)(from)?);
+        into.0.insert(field.name.to_string(), (field.parse)(from)?);
         Ok(())
     }
 }
@@ -47,37 +48,40 @@ impl Setup {
             let own = mem::take(&mut kind.fields);
             with(Value::of(&kind), own.described(game, Scope::Kind))
         });
-        let more = vec![("kinds", Value::List(kinds.collect())), ("walls", walls)];
+        let more = vec![
+            ("kinds".into(), Value::List(kinds.collect())),
+            ("walls".into(), walls),
+        ];
         let mut described = with(Value::of(&rest), more);
         if let Value::Record(fields) = &mut described {
             fields.retain(|(name, _)| *name != "sections");
             let digests = sections.iter();
             let digests = digests.map(|(tag, bytes)| vec![Value::Text(tag.clone()), digest(bytes)]);
             let digests = Value::List(digests.map(Value::List).collect());
-            fields.extend((!sections.is_empty()).then_some(("sections", digests)));
+            fields.extend((!sections.is_empty()).then_some(("sections".into(), digests)));
         }
         with(described, own.described(game, Scope::Scenario))
     }
 }
 
 impl Fields {
-    fn described(&self, game: Option<&Game>, scope: Scope) -> Vec<(&'static str, Value)> {
+    fn described(&self, game: Option<&Game>, scope: Scope) -> Vec<(SmolStr, Value)> {
         let mut known = Vec::new();
         let mut others = Vec::new();
         for (name, bytes) in &self.0 {
             let field = game.and_then(|game| game.field_type(scope, name));
-            match field.and_then(|field| Some((field.name, (field.describe)(bytes)?))) {
+            match field.and_then(|field| Some((field.name.clone(), (field.describe)(bytes)?))) {
                 Some(named) => known.push(named),
                 None => others.push(Value::List(vec![Value::Text(name.clone()), digest(bytes)])),
             }
         }
-        known.push(("fields", Value::List(others)));
+        known.push(("fields".into(), Value::List(others)));
         known
     }
 }
 
 /// A record with more fields, which replace those of their names.
-fn with(record: Value, more: Vec<(&'static str, Value)>) -> Value {
+fn with(record: Value, more: Vec<(SmolStr, Value)>) -> Value {
     let Value::Record(mut fields) = record else {
         return record;
     };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::intern;
+use super::SmolStr;
 use crate::state::{DeclaredField, DeclaredRecord, DecodeError, Layout, LayoutId, Layouts, Notes};
 use crate::state::{Reader, Record, Visitor};
 use crate::{Entity, Fx, State, Vec2};
@@ -39,14 +39,14 @@ pub enum ValueType {
     /// A struct.
     Record(RecordType),
     /// An enum's name, and its variants.
-    Enum(&'static str, Vec<RecordType>),
+    Enum(SmolStr, Vec<RecordType>),
 }
 
 /// A struct, or a variant of an enum.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RecordType {
     /// Its name.
-    pub name: &'static str,
+    pub name: SmolStr,
     /// Its fields, in the order of their bytes. An unnamed one is named by its position.
     pub fields: Vec<RecordField>,
 }
@@ -55,7 +55,7 @@ pub struct RecordType {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RecordField {
     /// Its name.
-    pub name: &'static str,
+    pub name: SmolStr,
     /// Its type.
     pub value_type: ValueType,
     /// The bytes that it has in a text or a save that leaves it out.
@@ -77,7 +77,7 @@ impl RecordType {
         }
         walk.visitor.record();
         for field in &self.fields {
-            walk.visitor.field(field.name);
+            walk.visitor.field(&field.name);
             walk.value(&field.value_type)?;
         }
         walk.visitor.end();
@@ -88,10 +88,10 @@ impl RecordType {
         let declare = |field: &RecordField| {
             let layout = field.value_type.layout(layouts);
             layouts.set_default(layout, field.default.clone());
-            DeclaredField::plain(field.name, layout)
+            DeclaredField::plain(field.name.clone(), layout)
         };
         DeclaredRecord {
-            name: self.name,
+            name: self.name.clone(),
             renamed_from: &[],
             fields: self.fields.iter().map(declare).collect(),
         }
@@ -158,7 +158,7 @@ impl ValueType {
             Self::Enum(name, variants) => {
                 declared.extend(variants.iter().map(|it| it.declare(layouts)));
                 let variants = declared.iter().map(DeclaredRecord::record);
-                Layout::Enum((*name).into(), variants.collect())
+                Layout::Enum(name.to_string(), variants.collect())
             }
         };
         let notes = Notes {
@@ -171,12 +171,12 @@ impl ValueType {
 
 fn point_record() -> RecordType {
     let field = |name| RecordField {
-        name,
+        name: SmolStr::new_static(name),
         value_type: ValueType::Fixed,
         default: None,
     };
     RecordType {
-        name: "Vec2",
+        name: "Vec2".into(),
         fields: ["x", "y"].map(field).into(),
     }
 }
@@ -209,7 +209,7 @@ impl Unfolding<'_> {
             },
             Layout::Enum(name, variants) => {
                 let variants = variants.iter().map(|it| self.record(it, depth));
-                ValueType::Enum(intern(name), variants.collect::<Option<_>>()?)
+                ValueType::Enum(SmolStr::new(name), variants.collect::<Option<_>>()?)
             }
         })
     }
@@ -219,13 +219,13 @@ impl Unfolding<'_> {
         let fields = record.fields.iter().map(|(name, id)| {
             Some(RecordField {
                 value_type: self.value(*id, depth + 1)?,
-                name: intern(name),
+                name: SmolStr::new(name),
                 default: None,
             })
         });
         Some(RecordType {
             fields: fields.collect::<Option<_>>()?,
-            name: intern(&record.name),
+            name: SmolStr::new(&record.name),
         })
     }
 }
@@ -278,7 +278,7 @@ impl<V: Visitor> Walk<'_, '_, V> {
                 let index = u8::read(reader)?;
                 let variant = variants.get(usize::from(index));
                 let variant = variant.ok_or_else(|| reader.error("an unknown variant"))?;
-                visitor.variant(index, variant.name);
+                visitor.variant(index, &variant.name);
                 if !variant.fields.is_empty() {
                     variant.walk(self)?;
                 }

@@ -194,7 +194,7 @@ impl Game {
             }
         }
         let systems = self.0.systems.iter();
-        let systems = systems.map(|system| (system.name.to_owned(), system.phase as u8));
+        let systems = systems.map(|system| (system.name.to_string(), system.phase as u8));
         hash_of(0, &(schema, Vec::from_iter(systems)))
     }
 }

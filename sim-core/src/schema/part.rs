@@ -122,7 +122,7 @@ impl TypeInfo {
 #[derive(Clone, Copy)]
 pub(crate) struct PartType<'a> {
     pub part: Part,
-    pub name: &'static str,
+    pub name: &'a str,
     pub info: &'a TypeInfo,
 }
 
@@ -146,16 +146,16 @@ impl Registry {
                 Role::Resource => Part::Resource,
                 Role::Event => Part::Event,
             };
-            (part, table.name, &table.info)
+            (part, &*table.name, &table.info)
         });
         let fields = self.fields.iter().map(|field| match field.scope {
-            Scope::Scenario => (Part::ScenarioField, field.name, &field.info),
-            Scope::Kind => (Part::KindField, field.name, &field.info),
+            Scope::Scenario => (Part::ScenarioField, &*field.name, &field.info),
+            Scope::Kind => (Part::KindField, &*field.name, &field.info),
         });
         let orders = self
             .orders
             .iter()
-            .map(|it| (Part::Order, it.name, &it.info));
+            .map(|it| (Part::Order, &*it.name, &it.info));
         let sections = self.sections.iter();
         let sections = sections.map(|it| (Part::Section, it.tag, &it.info));
         let all = tables.chain(fields).chain(orders).chain(sections);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use super::{Domain, Fields, Kind, Scope, Setup, Spawn};
+use crate::reflect::SmolStr;
 use crate::{Body, Fx, Game, PlayerId, Vec2, limits};
 
 /// The part of a setup that an error is about.
@@ -34,7 +35,7 @@ pub struct SetupError {
     /// The part of the setup that is wrong.
     pub place: Place,
     /// The field there; empty if it is about no single one.
-    pub field: &'static str,
+    pub field: SmolStr,
     /// What is wrong, and what is allowed.
     pub message: String,
 }
@@ -42,17 +43,17 @@ pub struct SetupError {
 type Checked = Result<(), SetupError>;
 
 impl Place {
-    pub(crate) fn error(self, field: &'static str, message: String) -> SetupError {
+    pub(crate) fn error(self, field: &str, message: String) -> SetupError {
         SetupError {
             place: self,
-            field,
+            field: field.into(),
             message,
         }
     }
 
     pub(super) fn within<T: PartialOrd + Display>(
         self,
-        field: &'static str,
+        field: &str,
         value: T,
         low: T,
         high: T,
@@ -64,7 +65,7 @@ impl Place {
         Err(self.error(field, message))
     }
 
-    fn at_most(self, field: &'static str, count: usize, most: usize) -> Checked {
+    fn at_most(self, field: &str, count: usize, most: usize) -> Checked {
         if count <= most {
             return Ok(());
         }
@@ -275,9 +276,9 @@ impl Setup {
             let most = limits::FIELD_BYTES;
             if size > most {
                 let message = format!("{name} takes {size} bytes, but {most} is the most");
-                return Err(place.error(field.name, message));
+                return Err(place.error(&field.name, message));
             }
-            (field.check)(bytes, self).map_err(|message| place.error(field.name, message))?;
+            (field.check)(bytes, self).map_err(|message| place.error(&field.name, message))?;
         }
         Ok(())
     }

@@ -227,9 +227,9 @@ macro_rules! tuple {
 
             fn layout(layouts: &mut Layouts) -> LayoutId {
                 layouts.of_struct::<Self>(None, |it| DeclaredRecord {
-                    name: "",
+                    name: "".into(),
                     renamed_from: &[],
-                    fields: vec![$(DeclaredField::plain(stringify!($index), $type::layout(it))),*],
+                    fields: vec![$(DeclaredField::plain(stringify!($index).into(), $type::layout(it))),*],
                 })
             }
         }

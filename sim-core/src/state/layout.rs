@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 
 use super::{DecodeError, Reader, encode};
 use crate::State;
+use crate::reflect::SmolStr;
 
 /// Names one type's layout among some [`Layouts`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
@@ -234,7 +235,7 @@ impl Notes {
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct DeclaredRecord {
-    pub name: &'static str,
+    pub name: SmolStr,
     pub renamed_from: &'static [&'static str],
     pub fields: Vec<DeclaredField>,
 }
@@ -243,7 +244,7 @@ pub struct DeclaredRecord {
 #[doc(hidden)]
 #[derive(Debug)]
 pub struct DeclaredField {
-    pub name: &'static str,
+    pub name: SmolStr,
     pub renamed_from: &'static [&'static str],
     pub default: Option<MakeDefault>,
     pub layout: LayoutId,
@@ -253,15 +254,15 @@ impl DeclaredRecord {
     pub(crate) fn record(&self) -> Record {
         let fields = self.fields.iter();
         Record {
-            name: self.name.into(),
-            fields: fields.map(|it| (it.name.into(), it.layout)).collect(),
+            name: self.name.to_string(),
+            fields: fields.map(|it| (it.name.to_string(), it.layout)).collect(),
         }
     }
 }
 
 impl DeclaredField {
     /// A field without attributes.
-    pub(crate) fn plain(name: &'static str, layout: LayoutId) -> Self {
+    pub(crate) fn plain(name: SmolStr, layout: LayoutId) -> Self {
         Self {
             name,
             renamed_from: &[],

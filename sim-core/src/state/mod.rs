@@ -125,7 +125,7 @@ pub trait Visitor {
 
     /// Opens a variant of an enum, followed by at most one value.
     #[inline(always)]
-    fn variant(&mut self, index: u8, _name: &'static str) {
+    fn variant(&mut self, index: u8, _name: &str) {
         self.unsigned(index.into(), 8);
     }
 
@@ -135,7 +135,7 @@ pub trait Visitor {
 
     /// Names the next value of a record.
     #[inline(always)]
-    fn field(&mut self, _name: &'static str) {}
+    fn field(&mut self, _name: &str) {}
 
     /// Closes the innermost list, variant or record.
     #[inline(always)]
@@ -166,9 +166,9 @@ impl Visitor for &mut dyn Visitor {
         text(value: &str);
         optional(present: bool);
         list(length: u32);
-        variant(index: u8, name: &'static str);
+        variant(index: u8, name: &str);
         record();
-        field(name: &'static str);
+        field(name: &str);
         end();
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{State, Visitor};
 use crate::Fx;
+use crate::reflect::SmolStr;
 
 /// Any [`State`], with its field names. It displays as one line of JSON.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +23,7 @@ pub enum Value {
     /// A sequence.
     List(Vec<Value>),
     /// Named fields. A variant with fields is a record whose one field is named after it.
-    Record(Vec<(&'static str, Value)>),
+    Record(Vec<(SmolStr, Value)>),
 }
 
 /// One field in which two values differ.
@@ -43,6 +44,12 @@ impl Value {
         let mut builder = Builder::default();
         value.visit(&mut builder);
         builder.done.unwrap_or(Self::Absent)
+    }
+
+    /// A record of these fields.
+    pub fn record<N: Into<SmolStr>>(fields: impl IntoIterator<Item = (N, Self)>) -> Self {
+        let fields = fields.into_iter();
+        Self::Record(fields.map(|(name, value)| (name.into(), value)).collect())
     }
 
     /// A record's field.
@@ -151,8 +158,8 @@ struct Builder {
 
 enum Open {
     List(Vec<Value>),
-    Record(Vec<(&'static str, Value)>),
-    Variant(&'static str, Option<Value>),
+    Record(Vec<(SmolStr, Value)>),
+    Variant(SmolStr, Option<Value>),
 }
 
 impl Builder {
@@ -201,17 +208,17 @@ impl Visitor for Builder {
         self.open.push(Open::List(Vec::new()));
     }
 
-    fn variant(&mut self, _index: u8, name: &'static str) {
-        self.open.push(Open::Variant(name, None));
+    fn variant(&mut self, _index: u8, name: &str) {
+        self.open.push(Open::Variant(name.into(), None));
     }
 
     fn record(&mut self) {
         self.open.push(Open::Record(Vec::new()));
     }
 
-    fn field(&mut self, name: &'static str) {
+    fn field(&mut self, name: &str) {
         if let Some(Open::Record(fields)) = self.open.last_mut() {
-            fields.push((name, Value::Absent));
+            fields.push((name.into(), Value::Absent));
         }
     }
 

@@ -1,6 +1,7 @@
 //! A buffer's commands in a form that outlasts the flush and can be compared.
 
 use crate::commands::{Alteration, Buffer, Motion, Op, Tiles};
+use crate::game::COLLIDERS;
 use crate::game::{Registry, TableId};
 use crate::setup::TerrainId;
 use crate::{Entity, Vec2};
@@ -37,6 +38,7 @@ impl Command {
             Op::Despawn(entity) => (entity, Verb::Despawn),
             Op::Add { entity, table, .. } => (entity, Verb::Add(table)),
             Op::Remove { entity, table } => (entity, Verb::Remove(table)),
+            Op::ClearCollider(entity) => (entity, Verb::Remove(COLLIDERS)),
             Op::Emit { table, .. } => (Entity::NONE, Verb::Emit(table)),
             Op::March(entity, to) => (entity, Verb::MoveTo(to)),
             Op::KeepStation(entity, _) => (entity, Verb::KeepStation),

@@ -77,8 +77,8 @@ impl Span {
     }
 
     fn stages(&self) -> impl Iterator<Item = Stage> {
-        let producers = self.producers.iter().map(|producer| producer.stage);
-        producers.chain([self.stage])
+        let producers = self.producers.iter().map(|producer| producer.stage.clone());
+        producers.chain([self.stage.clone()])
     }
 }
 
@@ -103,7 +103,7 @@ fn producers([left, right]: Spans<'_>) -> impl Iterator<Item = Producers<'_>> {
 
 fn caused_by(producer: &Producer, effect: Effect, differences: Vec<Divergence>) -> FirstDivergence {
     FirstDivergence {
-        stage: producer.stage,
+        stage: producer.stage.clone(),
         effect: Some(effect),
         differences,
     }
@@ -148,7 +148,7 @@ impl Pair<'_> {
     fn out_of_step(&self, [left, right]: Spans<'_>) -> FirstDivergence {
         let parting = left.stages().zip(right.stages()).find(|(a, b)| a != b);
         let [ours, theirs] = self.traces.map(|trace| &trace.latest);
-        let stage = parting.map_or(left.stage, |(stage, _)| stage);
+        let stage = parting.map_or(left.stage.clone(), |(stage, _)| stage);
         seen_after(stage, ours.diff(theirs, self.most))
     }
 
@@ -157,7 +157,7 @@ impl Pair<'_> {
             let (hash, verdict) = trace.ending.clone().unzip();
             let hash = hash.map_or(Value::Absent, |hash| Value::Text(hash.to_string()));
             let verdict = verdict.unwrap_or(Value::Absent);
-            Value::Record(vec![("hash", hash), ("verdict", verdict)])
+            Value::record([("hash", hash), ("verdict", verdict)])
         });
         let is_hash = left.get("hash") != right.get("hash");
         let stage = if is_hash { Stage::Hash } else { Stage::Verdict };
@@ -188,7 +188,7 @@ impl Pair<'_> {
         }
         let is_no_event = |command: &Command| !matches!(command.verb, Verb::Emit(_));
         let reordered = self.reordered(spans, is_no_event);
-        let mut found = reordered.unwrap_or(seen_after(spans[0].stage, Vec::new()));
+        let mut found = reordered.unwrap_or(seen_after(spans[0].stage.clone(), Vec::new()));
         found.differences.extend(flushed);
         Some(found)
     }
@@ -202,7 +202,7 @@ impl Pair<'_> {
                 let lists = tables.map(|(known, end)| {
                     *end += producers[side].count(Verb::Emit(known.id));
                     let events = &self.traces[side].events[known.id.index()];
-                    (known.name, Value::List(events[..*end].to_vec()))
+                    (known.name.clone(), Value::List(events[..*end].to_vec()))
                 });
                 Value::Record(lists.collect())
             });
@@ -236,7 +236,7 @@ impl Pair<'_> {
             let rest = field.strip_prefix(name);
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        let own = self.registry.tables.iter().find(|known| is_in(known.name));
+        let own = self.registry.tables.iter().find(|known| is_in(&known.name));
         let is_unit = field == "alive" || OF_UNIT.into_iter().any(is_in);
         own.map(|known| known.id).or(is_unit.then_some(UNITS))
     }

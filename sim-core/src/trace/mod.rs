@@ -19,6 +19,7 @@ pub use stage::Stage;
 
 use crate::commands::{Buffer, Op};
 use crate::entity::{Allocator, lock};
+use crate::reflect::SmolStr;
 use crate::state::Value;
 use crate::world::{Core, SharedState};
 use crate::{Entity, StateHash, System};
@@ -50,7 +51,7 @@ use crate::{Entity, StateHash, System};
 ///     world
 /// });
 /// let found = left.trace().unwrap().compare(right.trace().unwrap(), 10).unwrap();
-/// assert_eq!((found.stage, &*found.differences[0].field), (Stage::System("blow"), "wind"));
+/// assert_eq!((found.stage, &*found.differences[0].field), (Stage::System("blow".into()), "wind"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Trace {
@@ -65,7 +66,7 @@ pub struct Trace {
     pub(crate) ending: Option<(StateHash, Value)>,
     under_way: Stage,
     /// The systems that have begun and not returned.
-    running: Mutex<Vec<&'static str>>,
+    running: Mutex<Vec<SmolStr>>,
     has_split_work: bool,
 }
 
@@ -89,10 +90,10 @@ struct Producer {
 impl Trace {
     /// Where the step panicked, if it did.
     pub fn panicked_in(&self) -> Option<Stage> {
-        let system = lock(&self.running).first().copied().map(Stage::System);
+        let system = lock(&self.running).first().cloned().map(Stage::System);
         self.ending
             .is_none()
-            .then(|| system.unwrap_or(self.under_way))
+            .then(|| system.unwrap_or_else(|| self.under_way.clone()))
     }
 
     /// Whether some [`for_each`](crate::Commands::for_each) had enough entities to be cut into
@@ -132,21 +133,21 @@ impl Trace {
         self.latest.renew_tables(core, |_| true);
         // The hooks of several components fill one buffer in turn.
         let given = self.producers.iter().map(|p| p.commands.len()).sum();
-        self.add_producer(self.under_way, buffer, given);
+        self.add_producer(self.under_way.clone(), buffer, given);
     }
 
     /// Runs a system. If it panics, it stays on the list of those that are running.
     pub(crate) fn watch(&self, system: &System, run: impl FnOnce()) {
-        lock(&self.running).push(system.name);
+        lock(&self.running).push(system.name.clone());
         run();
-        lock(&self.running).retain(|&name| name != system.name);
+        lock(&self.running).retain(|name| *name != system.name);
     }
 
     /// Of systems that ran at once, only one may write a table. So each one's writes are known.
     pub(crate) fn ran_system(&mut self, system: &System, core: &Core, buffer: &Buffer) {
         self.latest
             .renew_tables(core, |table| system.may(table, true));
-        self.add_producer(Stage::System(system.name), buffer, 0);
+        self.add_producer(Stage::System(system.name.clone()), buffer, 0);
     }
 
     fn add_producer(&mut self, stage: Stage, buffer: &Buffer, skipped: usize) {
@@ -185,7 +186,7 @@ impl Trace {
         }
         self.spans.push(Span {
             producers: std::mem::take(&mut self.producers),
-            stage: self.under_way,
+            stage: self.under_way.clone(),
             after: self.latest.clone(),
             events_before,
         });

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use crate::PlayerId;
+use crate::reflect::SmolStr;
 
 /// A part of a step, or of making a world. It displays as words, such as `the system "fly"`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
     /// Whatever came before the step.
@@ -13,20 +14,20 @@ pub enum Stage {
     /// Placing the scenario's obstacles and units.
     Placement,
     /// The set-up of the system with this name.
-    SetUp(&'static str),
+    SetUp(SmolStr),
     /// An order.
     Order {
         /// Its name, unless its bytes are no order.
-        name: Option<&'static str>,
+        name: Option<SmolStr>,
         /// Its sender, unless the scenario or the game gave it.
         player: Option<PlayerId>,
     },
     /// The callbacks for this player's forfeit.
     Forfeit(PlayerId),
     /// The system with this name.
-    System(&'static str),
+    System(SmolStr),
     /// The hooks of the component with this name.
-    Hooks(&'static str),
+    Hooks(SmolStr),
     /// The game's callbacks for contacts.
     ContactCallbacks,
     /// The game's function for the verdict.
@@ -43,7 +44,7 @@ pub enum Stage {
 
 impl Stage {
     /// One word for its sort, such as `system` or `crowd_step`.
-    pub fn kind(self) -> &'static str {
+    pub fn kind(&self) -> &'static str {
         match self {
             Self::Start => "start",
             Self::Placement => "placement",
@@ -64,7 +65,7 @@ impl Stage {
 
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
+        match self {
             Self::Start => f.write_str("an earlier step"),
             Self::Placement => f.write_str("the placing of the scenario's units"),
             Self::SetUp(name) => write!(f, "the set-up of the system {name:?}"),

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Density, Remembered};
+use crate::reflect::SmolStr;
 use crate::setup::TileRun;
 use crate::state::Value;
 use crate::{Fx, KindId, PlayerId, Tick};
@@ -24,7 +25,7 @@ pub struct Changes {
     pub moves: Vec<Move>,
     /// A component's name, a value, and the units that have newly got that. It is
     /// [absent](Value::Absent) for those that have lost the component.
-    pub details: Vec<(&'static str, Value, Vec<u32>)>,
+    pub details: Vec<(SmolStr, Value, Vec<u32>)>,
     /// The tiles that the client knows otherwise from now on, anywhere on the map. Changes that
     /// start from nothing start from the setup's map.
     pub tiles: Vec<TileRun>,
@@ -33,7 +34,7 @@ pub struct Changes {
     /// The buildings in the viewport that are newly known and not seen.
     pub remembered: Vec<Remembered>,
     /// Each event's tick, name and value.
-    pub events: Vec<(Tick, &'static str, Value)>,
+    pub events: Vec<(Tick, SmolStr, Value)>,
     /// The player's status, if it has changed.
     pub status: Option<Value>,
     /// Stands for the units, if they are too many.

@@ -7,6 +7,7 @@ use super::Sight;
 use super::ids::stand_in;
 use super::view_rules::{Rename, value_of};
 use crate::game::TableId;
+use crate::reflect::SmolStr;
 use crate::state::{Value, hash_of};
 use crate::{Context, State, Tick};
 
@@ -48,12 +49,12 @@ impl EventSamples {
         &self,
         context: &Context<'_>,
         rename: Rename<'_>,
-    ) -> Vec<(Tick, &'static str, Value)> {
+    ) -> Vec<(Tick, SmolStr, Value)> {
         let mut values = Vec::new();
         for (shown, sample) in context.game().0.view_rules.events.iter().zip(&self.0) {
             let name = context.game().0.name_of(shown.table);
             let kept = sample.kept.values();
-            values.extend(kept.map(|(tick, value)| (*tick, name, value(rename))));
+            values.extend(kept.map(|(tick, value)| (*tick, name.into(), value(rename))));
         }
         values
     }

@@ -257,8 +257,8 @@ impl GameBuilder {
 
 impl Game {
     /// The thin bots that it has.
-    pub fn thin_bot_names(&self) -> impl Iterator<Item = &'static str> {
-        self.0.thin_bots.iter().map(|bot| bot.name)
+    pub fn thin_bot_names(&self) -> impl Iterator<Item = &str> {
+        self.0.thin_bots.iter().map(|bot| &*bot.name)
     }
 
     /// A new thin bot of that name, for a seat.

@@ -218,7 +218,7 @@ fn check_button(registry: &Registry, button: &Button) -> Result<(), String> {
     let order = order.ok_or_else(|| format!("gives {name:?}, which is no order"))?;
     let targets = [&button.unit, &button.point, &button.kind];
     let mut fields = targets.into_iter().flatten().chain(button.fields.keys());
-    if let Some(field) = fields.find(|it| !order.field_names.contains(&it.as_str())) {
+    if let Some(field) = fields.find(|it| !order.field_names.iter().any(|name| name == *it)) {
         return Err(format!("sets {field:?}, which is no field of {name}"));
     }
     let fault = match (&button.unit, &button.point) {
@@ -251,14 +251,14 @@ pub(super) fn with_counters(
             ("player", Value::of(&player)),
             ("values", Value::of(&values)),
         ];
-        Value::Record(fields.into())
+        Value::record(fields)
     };
     let shown = players.filter(|&it| viewer.is_none_or(|viewer| viewer == it));
     let mut fields = match status {
         Some(Value::Record(fields)) => fields,
-        other => Vec::from_iter(other.map(|value| ("value", value))),
+        other => Vec::from_iter(other.map(|value| ("value".into(), value))),
     };
-    fields.push((COUNTERS, Value::List(shown.map(of_player).collect())));
+    fields.push((COUNTERS.into(), Value::List(shown.map(of_player).collect())));
     Some(Value::Record(fields))
 }
 

@@ -36,14 +36,14 @@ fn digests<T: State>(
 
 pub(super) fn all() -> Vec<ShownComponent> {
     let facings = ShownComponent {
-        name: FACING,
+        name: FACING.into(),
         table: UNITS,
         to: ShownTo::All,
         digest: |context, _, units, _, each| digests(units, each, |it| facing(context, it)),
         value: |context, _, unit, _| Value::of(&facing(context, unit)),
     };
     let shapes = ShownComponent {
-        name: SHAPES,
+        name: SHAPES.into(),
         table: UNITS,
         to: ShownTo::All,
         digest: |context, _, units, _, each| {
@@ -59,7 +59,7 @@ pub(super) fn all() -> Vec<ShownComponent> {
         },
     };
     let sights = ShownComponent {
-        name: SIGHT,
+        name: SIGHT.into(),
         table: UNITS,
         to: ShownTo::Team,
         digest: |context, _, units, _, each| digests(units, each, |it| sight(context, it)),

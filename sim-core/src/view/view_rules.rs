@@ -5,6 +5,7 @@ use super::ids::stand_in;
 use super::presentation::{Count, Presentation};
 use super::{Sight, unit_details};
 use crate::game::{Registry, Role, TableId, TableRef};
+use crate::reflect::SmolStr;
 use crate::state::{Value, hash_of};
 use crate::{Body, Context, Entity, Fx, GameBuilder, KindId, PlayerId, State, World};
 
@@ -75,7 +76,7 @@ pub(super) struct ShownEvent {
 }
 
 pub(super) struct ShownComponent {
-    pub name: &'static str,
+    pub name: SmolStr,
     pub table: TableId,
     pub to: ShownTo,
     pub digest: Digest,
@@ -139,7 +140,7 @@ impl GameBuilder {
         };
         self.defer(move |registry| {
             let table = shown_table(registry, TableRef::of::<T>(table), Role::Component)?;
-            let name = registry.name_of(table);
+            let name = SmolStr::new(registry.name_of(table));
             let components = &mut registry.view_rules.components;
             components.retain(|earlier| earlier.name != name);
             components.push(ShownComponent {

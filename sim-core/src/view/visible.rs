@@ -246,7 +246,7 @@ impl VisibleSet {
                     _ => (shown.value)(context, shown.table, unit, in_view),
                 };
                 ids.sort_unstable();
-                changes.details.push((shown.name, value, ids));
+                changes.details.push((shown.name.clone(), value, ids));
             }
         }
     }

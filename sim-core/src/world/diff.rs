@@ -53,7 +53,7 @@ impl SharedState {
                 let differ = bodies[0] != bodies[1];
                 [0, 1].map(|side| states[side].fields(entity, bodies[side].filter(|_| differ)))
             } else {
-                states.map(|state| Value::Record(vec![("alive", Value::of(&state.has(entity)))]))
+                states.map(|state| Value::record([("alive", Value::of(&state.has(entity)))]))
             };
             divergences(Some(entity), &left, &right, most)
         });
@@ -82,7 +82,7 @@ impl SharedState {
 
     fn rest(&self) -> Value {
         let resources = values(&self.game, &self.tables, Role::Resource, Entity::NONE);
-        let engine = ("engine", Value::of(&self.engine.globals));
+        let engine = ("engine".into(), Value::of(&self.engine.globals));
         Value::Record(resources.chain([engine]).collect())
     }
 }

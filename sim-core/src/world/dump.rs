@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::World;
 use crate::entity::Table;
 use crate::game::Role;
+use crate::reflect::SmolStr;
 use crate::state::Value;
 use crate::{Body, Entity, Game, KindId};
 
@@ -37,7 +38,7 @@ impl World {
         let is_obstacle = |body: &Body| body.kind == KindId::OBSTACLE;
         let entities = core.alive.iter().map(|(entity, _)| entity);
         let others = entities.filter(move |&entity| core.space.get(entity).is_none_or(is_obstacle));
-        let mut fields = vec![("tick", Value::of(&core.tick))];
+        let mut fields = vec![("tick".into(), Value::of(&core.tick))];
         fields.extend(values(
             &core.game,
             &core.tables,
@@ -50,10 +51,10 @@ impl World {
 
     /// The last step's events, each with the name of its type: by type, then as they were sent.
     /// [`Context::events`](crate::Context::events) gives them typed.
-    pub fn events(&self) -> impl Iterator<Item = (&'static str, Value)> {
+    pub fn events(&self) -> impl Iterator<Item = (SmolStr, Value)> {
         let tables = self.core.game.0.tables.iter().zip(&self.core.tables);
         tables.flat_map(|(known, table)| {
-            (0..).map_while(|number| Some((known.name, table.event(number)?)))
+            (0..).map_while(|number| Some((known.name.clone(), table.event(number)?)))
         })
     }
 
@@ -77,8 +78,8 @@ impl World {
                 fields.push(("facing", Value::Fixed(facing.to_degrees())));
             }
         }
-        fields.extend(values(&core.game, &core.tables, Role::Component, entity));
-        Value::Record(fields)
+        let fields = fields.into_iter().map(|(name, value)| (name.into(), value));
+        Value::record(fields.chain(values(&core.game, &core.tables, Role::Component, entity)))
     }
 }
 
@@ -88,9 +89,11 @@ pub(super) fn values(
     tables: &[impl AsRef<dyn Table>],
     role: Role,
     entity: Entity,
-) -> impl Iterator<Item = (&'static str, Value)> {
+) -> impl Iterator<Item = (SmolStr, Value)> {
     let tables = game.0.tables.iter().zip(tables);
     tables
         .filter(move |(known, _)| known.role == role)
-        .filter_map(move |(known, table)| Some((known.name, table.as_ref().value_of(entity)?)))
+        .filter_map(move |(known, table)| {
+            Some((known.name.clone(), table.as_ref().value_of(entity)?))
+        })
 }

@@ -148,7 +148,12 @@ impl World {
                 let number = self.core.setup.orders[orders.by_tick[position]]
                     .action
                     .order;
-                let name = self.core.game.order_names().nth(number.into());
+                let name = self
+                    .core
+                    .game
+                    .order_names()
+                    .nth(number.into())
+                    .map(Into::into);
                 trace.begin(Stage::Order { name, player: None });
             }
             self.run_alone(workers, |context, commands| {
@@ -160,7 +165,7 @@ impl World {
             if let Some(trace) = &mut self.trace {
                 trace.begin(match input {
                     Input::Order { player, bytes } => Stage::Order {
-                        name: self.core.game.order_name(bytes).ok(),
+                        name: self.core.game.order_name(bytes).ok().map(Into::into),
                         player: Some(player),
                     },
                     Input::Forfeit { player } => Stage::Forfeit(player),

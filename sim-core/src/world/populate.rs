@@ -72,7 +72,7 @@ impl World {
         for system in &game.0.systems {
             if let Some(set_up) = &system.set_up {
                 self.core.update_path_graphs(workers);
-                self.begin_stage(Stage::SetUp(system.name));
+                self.begin_stage(Stage::SetUp(system.name.clone()));
                 self.run_alone(workers, &**set_up);
             }
         }

@@ -115,7 +115,11 @@ impl World {
                 return;
             }
             for order in orders {
-                let name = self.game().order_names().nth(order.action.order.into());
+                let name = self
+                    .game()
+                    .order_names()
+                    .nth(order.action.order.into())
+                    .map(Into::into);
                 self.begin_stage(Stage::Order { name, player: None });
                 self.queue(workers, |context, commands| order.apply(context, commands));
                 self.flush(self.schedule.alone(), workers);
@@ -159,7 +163,7 @@ impl World {
                 let table = self.game().0.table_index.watched[number].index();
                 if self.core.tables[table].has_changes() {
                     quiet = false;
-                    self.begin_stage(Stage::Hooks(self.game().0.tables[table].name));
+                    self.begin_stage(Stage::Hooks(self.game().0.tables[table].name.clone()));
                     self.queue(workers, |context, commands| {
                         let hooks = &context.game().0.tables[table].hooks;
                         context.core.tables[table].run_hooks(hooks, context, commands);
@@ -177,7 +181,7 @@ impl World {
     /// In a scripted game, that is the fault of the function that ran last.
     fn fail_in_loop(&self, what: &str, rounds: usize) -> ! {
         let cause = format!("the game's {what} after {rounds} rounds");
-        let last_function = self.view().script_meter().last_function;
+        let last_function = self.view().script_meter().last_function();
         match last_function {
             Some(name) => panic!("{SCRIPT_FAULT}{cause}; in {name}, at tick {}", self.tick()),
             None => panic!("{cause}"),

@@ -69,15 +69,15 @@ impl State for Arc<PathCacheState> {
 /// The layout of what a snapshot holds between its hash and its tables.
 pub(crate) fn engine_layout(layouts: &mut Layouts) -> LayoutId {
     layouts.of_struct::<EngineState>(None, |it| DeclaredRecord {
-        name: "EngineState",
+        name: "EngineState".into(),
         renamed_from: &[],
         fields: vec![
-            DeclaredField::plain("globals", Globals::layout(it)),
-            DeclaredField::plain("alive", Vec::<(Entity, Alive)>::layout(it)),
-            DeclaredField::plain("bodies", Vec::<Body>::layout(it)),
+            DeclaredField::plain("globals".into(), Globals::layout(it)),
+            DeclaredField::plain("alive".into(), Vec::<(Entity, Alive)>::layout(it)),
+            DeclaredField::plain("bodies".into(), Vec::<Body>::layout(it)),
             DeclaredField {
                 default: DefaultOf::<SavedTraits>::MAKE,
-                ..DeclaredField::plain("traits", SavedTraits::layout(it))
+                ..DeclaredField::plain("traits".into(), SavedTraits::layout(it))
             },
         ],
     })

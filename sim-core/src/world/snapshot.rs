@@ -35,7 +35,7 @@ pub(crate) struct Header {
 impl Header {
     fn new(game: &Game, setup: u64) -> Self {
         let tables = game.0.tables.iter();
-        let tables = tables.map(|table| (table.name.into(), table.info.version));
+        let tables = tables.map(|table| (table.name.to_string(), table.info.version));
         Self {
             rules: RULES_VERSION,
             game: (game.name().into(), game.version()),
@@ -140,7 +140,7 @@ impl Snapshot {
         self.state.engine.traits.saved().visit(visitor);
 
         for (known, table) in self.state.game.0.tables.iter().zip(&self.state.tables) {
-            visitor.field(known.name);
+            visitor.field(&known.name);
             table.visit(visitor);
         }
         visitor.end();

@@ -115,10 +115,10 @@ fn a_command_that_cannot_apply_is_a_typed_error_and_the_rest_apply() {
     };
     let expected = [
         CommandError::EntityGone(gone),
-        CommandError::ComponentPresent(kept, "tag"),
-        CommandError::ComponentAbsent(kept, "link"),
+        CommandError::ComponentPresent(kept, "tag".into()),
+        CommandError::ComponentAbsent(kept, "link".into()),
         CommandError::BadReservation,
-        CommandError::Unregistered(std::any::type_name::<Tick>()),
+        CommandError::Unregistered(std::any::type_name::<Tick>().into()),
         CommandError::BadUnit(kept),
     ];
     assert_eq!(world.command_errors(), expected);
@@ -139,7 +139,7 @@ fn a_full_world_refuses_spawns_and_can_be_emptied_and_filled_again_under_new_gen
     };
     for phase in [Phase::Script, Phase::Late] {
         let world = stepped(game(&[(phase, run)]), 3);
-        assert_eq!(world.command_errors(), [CommandError::Full(10); 2]);
+        assert_eq!(world.command_errors(), vec![CommandError::Full(10); 2]);
         let view = world.view();
         let old = log(&world).1;
         assert!(
@@ -211,7 +211,7 @@ fn a_despawn_makes_room_only_after_its_flush() {
     for phase in [Phase::Script, Phase::Late] {
         assert_eq!(
             stepped(game(&[(phase, run)]), 2).command_errors(),
-            [CommandError::Full(10); 2]
+            vec![CommandError::Full(10); 2]
         );
     }
 }
@@ -252,9 +252,9 @@ fn what_is_refused_or_dies_in_its_own_flush_leaves_no_component() {
         assert!(matches!(
             world.command_errors(),
             [
-                CommandError::ComponentPresent(_, "tag"),
+                CommandError::ComponentPresent(_, name),
                 CommandError::BadUnit(_)
-            ]
+            ] if name == "tag"
         ));
     }
 }

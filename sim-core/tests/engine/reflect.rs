@@ -1,6 +1,6 @@
 //! State, orders and systems that are declared at run time.
 
-use phalanx_sim::reflect::{Deserialize, Role, TableId, Value, intern};
+use phalanx_sim::reflect::{Deserialize, Role, TableId, Value};
 use phalanx_sim::view::{ShownTo, Viewer};
 use phalanx_sim::*;
 
@@ -138,11 +138,11 @@ fn declared_orders_hooks_resources_and_events_each_reach_their_own_table() {
     let changes = viewer.changes(&world, 9);
     assert_eq!(
         changes.details,
-        [("counter0", Value::of(&vec![3_i64]), vec![1])]
+        [("counter0".into(), Value::of(&vec![3_i64]), vec![1])]
     );
     assert_eq!(
         changes.events,
-        [(Tick(3), "lost", Value::of(&vec![20_i64]))]
+        [(Tick(3), "lost".into(), Value::of(&vec![20_i64]))]
     );
     assert_eq!(
         world.game().tables().last(),
@@ -193,12 +193,6 @@ fn a_game_that_names_a_foreign_id_or_the_wrong_type_is_refused() {
     );
     let system = System::new("idle", Phase::Late, |_, _| {}).reads_by_id(tables[0]);
     assert!(Game::builder("empty", 1).system(system).build().is_err());
-}
-
-#[test]
-fn a_name_is_kept_once_however_often_it_is_interned() {
-    let [first, second] = [(); 2].map(|()| intern(&"ore".repeat(2)));
-    assert!(first == "oreore" && std::ptr::eq(first, second));
 }
 
 #[test]

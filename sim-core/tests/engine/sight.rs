@@ -281,11 +281,11 @@ fn views_carry_facing_and_shapes_and_a_teams_own_sights() {
             .details
     };
     assert_eq!(
-        Vec::from_iter(details(0).iter().map(|it| it.0)),
+        Vec::from_iter(details(0).iter().map(|it| it.0.clone())),
         [FACING, SHAPES]
     );
     assert_eq!(
-        Vec::from_iter(details(1).iter().map(|it| it.0)),
+        Vec::from_iter(details(1).iter().map(|it| it.0.clone())),
         [FACING, SHAPES, SIGHT]
     );
     assert_eq!(details(0)[0].1, Value::Integer(90));

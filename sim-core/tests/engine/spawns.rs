@@ -40,7 +40,7 @@ fn a_spawn_without_room_is_an_error_that_names_it() {
     scene.spawn(1, Vec2::int(20, 20), None);
     scene.spawn(100, Vec2::int(2, 2), None);
     let error = World::new(&scene.game, scene.setup.into(), &Runtime::default()).unwrap_err();
-    assert_eq!((error.place, error.field), (Place::Spawn(1), "count"));
+    assert_eq!((error.place, &*error.field), (Place::Spawn(1), "count"));
 }
 
 #[test]
@@ -78,5 +78,5 @@ fn too_many_units_on_the_little_free_ground_of_a_spread_are_refused() {
     let mut scene = Scene::new(200, 200, |x, y| (x, y) != (150, 60));
     scene.spawn(10_001, Vec2::int(100, 100), None).spread = Some(Fx::int(90));
     let error = World::new(&scene.game, scene.setup.into(), &Runtime::default()).unwrap_err();
-    assert_eq!((error.place, error.field), (Place::Spawn(0), "count"));
+    assert_eq!((error.place, &*error.field), (Place::Spawn(0), "count"));
 }

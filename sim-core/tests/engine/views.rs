@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use phalanx_sim::reflect::SmolStr;
 use phalanx_sim::setup::{Kind, Map, Setup, Spawn};
 use phalanx_sim::state::Value;
 use phalanx_sim::view::{ShownTo, Viewer};
@@ -45,7 +46,7 @@ fn world(show: impl FnOnce(GameBuilder) -> GameBuilder) -> World {
     .unwrap()
 }
 
-fn details(world: &World) -> Vec<(&'static str, Value, Vec<u32>)> {
+fn details(world: &World) -> Vec<(SmolStr, Value, Vec<u32>)> {
     let mut details = Viewer::new(world, Some(PlayerId(0)))
         .changes(world, 9)
         .details;
@@ -56,8 +57,8 @@ fn details(world: &World) -> Vec<(&'static str, Value, Vec<u32>)> {
 #[test]
 fn only_what_the_game_shows_is_shown_and_with_the_viewers_own_ids() {
     assert_eq!(details(&world(|game| game)), []);
-    let own = ("follows", Value::Integer(2), vec![1]);
-    let theirs = ("follows", Value::Integer(0), vec![2]);
+    let own = ("follows".into(), Value::Integer(2), vec![1]);
+    let theirs = ("follows".into(), Value::Integer(0), vec![2]);
     let to_all = world(|game| game.show::<Follows>(ShownTo::All));
     assert_eq!(details(&to_all), [own.clone(), theirs]);
     assert_eq!(

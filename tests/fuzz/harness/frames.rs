@@ -243,7 +243,7 @@ fn client_messages(world: &World, invite: &Invite) -> Vec<ClientMessage> {
             sequence: 4,
             name: "Build".to_owned(),
             units: vec![1, 2],
-            fields: Json::from(&Value::Record(vec![
+            fields: Json::from(&Value::record([
                 ("kind", Value::Text("turret".to_owned())),
                 ("at", Value::of(&vec![3_u8, 4])),
             ])),

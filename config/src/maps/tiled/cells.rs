@@ -7,8 +7,9 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use flate2::read::{GzDecoder, ZlibDecoder};
 use ruzstd::decoding::StreamingDecoder;
 
+use phalanx_sim::spelling::Quoted;
+
 use super::model::{ID_BITS, Layer, TiledMap};
-use crate::error::Quoted;
 
 /// A layer of a finite map, or a chunk of an infinite one.
 pub(super) struct Block<'a> {

@@ -6,8 +6,10 @@ use std::str::FromStr;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
+use phalanx_sim::spelling::Quoted;
+
 use super::project::too_many_parts;
-use crate::error::{ConfigError, Position, Quoted, Result};
+use crate::error::{ConfigError, Position, Result};
 use crate::limits::{TILED_DEPTH, TILED_PARTS};
 use crate::source::Source;
 

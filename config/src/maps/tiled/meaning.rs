@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use phalanx_sim::setup::TerrainId;
+use phalanx_sim::spelling::Quoted;
 
 use super::model::{ID_BITS, Layer, Tile, Tileset};
 use super::project::{Project, flatten, look_up};
-use crate::error::{ConfigError, Quoted, Result};
+use crate::error::{ConfigError, Result};
 use crate::maps::Legend;
 
 /// The most layers, classes or ids that a message lists.

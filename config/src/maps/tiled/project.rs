@@ -5,10 +5,12 @@ use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
 
+use phalanx_sim::spelling::Quoted;
+
 use super::element::Element;
 use super::model::{ID_BITS, Layer, Template, Tile, TiledMap, Tileset};
 use super::{json, xml};
-use crate::error::{ConfigError, Position, Quoted, Result};
+use crate::error::{ConfigError, Position, Result};
 use crate::limits::{LINKED_BYTES, LINKED_FILES, MIB, TILED_PARTS};
 use crate::maps::format::refusal;
 use crate::maps::{Linked, plain_path};

@@ -63,7 +63,7 @@ impl World {
     ) -> Result<(), String> {
         let mut outcome = Ok(());
         self.runtime.clone().enter(usize::MAX, |workers| {
-            self.begin_stage(Stage::SetUp("migrate"));
+            self.begin_stage(Stage::SetUp("migrate".into()));
             self.run_alone(workers, |context, commands| {
                 outcome = step(context, commands);
             });

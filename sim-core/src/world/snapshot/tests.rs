@@ -145,7 +145,7 @@ fn busy_scene() -> Scene {
 #[derive(Default)]
 struct Offsets {
     bytes: Vec<u8>,
-    path: Vec<&'static str>,
+    path: Vec<String>,
     fields: BTreeMap<String, Vec<usize>>,
     /// The lists and options that have no item somewhere, and those that have one somewhere.
     empty: BTreeSet<String>,
@@ -192,20 +192,20 @@ impl Visitor for Offsets {
     fn list(&mut self, length: u32) {
         self.note(length > 0);
         self.shape(length.into(), 32);
-        self.path.push("#");
+        self.path.push("#".into());
     }
 
-    fn variant(&mut self, index: u8, _name: &'static str) {
+    fn variant(&mut self, index: u8, _name: &str) {
         self.unsigned(index.into(), 8);
-        self.path.push("");
+        self.path.push(String::new());
     }
 
     fn record(&mut self) {
-        self.path.push("");
+        self.path.push(String::new());
     }
 
-    fn field(&mut self, name: &'static str) {
-        *self.path.last_mut().unwrap() = name;
+    fn field(&mut self, name: &str) {
+        *self.path.last_mut().unwrap() = name.into();
     }
 
     fn end(&mut self) {

@@ -1,18 +1,14 @@
 //! Makes the message for an unknown name, with the nearest valid one.
 
-use phalanx_sim::limits::NAME_BYTES;
+use std::fmt;
 
-use crate::error::Quoted;
+use crate::limits::NAME_BYTES;
 
 /// More names than this are not worth reading.
 const LISTED: usize = 16;
 
 /// `what` is a noun, such as "field" or "kind".
-pub(crate) fn unknown<'a>(
-    what: &str,
-    found: &str,
-    valid: impl IntoIterator<Item = &'a str>,
-) -> String {
+pub fn unknown<'a>(what: &str, found: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
     let valid: Vec<&str> = valid.into_iter().collect();
     format!(
         "unknown {what} {}; {}",
@@ -22,7 +18,7 @@ pub(crate) fn unknown<'a>(
 }
 
 /// Suggests the nearest valid name, or lists them all if they are few and none is near.
-pub(crate) fn advice(found: &str, valid: &[&str]) -> String {
+pub fn advice(found: &str, valid: &[&str]) -> String {
     let found: String = found.chars().take(NAME_BYTES).collect();
     let found = found.to_lowercase();
     let distances = valid
@@ -41,11 +37,24 @@ pub(crate) fn advice(found: &str, valid: &[&str]) -> String {
 }
 
 /// Joins names as in "`a`, `b` or `c`".
-pub(crate) fn choices(names: &[&str]) -> String {
+pub fn choices(names: &[&str]) -> String {
     match names {
         [] => "nothing".to_owned(),
         [only] => format!("`{only}`"),
         [others @ .., last] => format!("`{}` or `{last}`", others.join("`, `")),
+    }
+}
+
+/// Shows a piece of a file in backticks, cut short if it is long or spans lines.
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 64;
+        let line = self.0.chars().take_while(|&character| character != '\n');
+        let shown: String = line.take(SHOWN).collect();
+        let more = if shown == self.0 { "" } else { "..." };
+        write!(f, "`{shown}{more}`")
     }
 }
 
