@@ -4,7 +4,7 @@ local building = require("rules.building")
 local stock = require("rules.stock")
 local storm = require("rules.storm")
 
-game.goal("Burn the other hall, or have the sounder one after 20 minutes.")
+game.goal("Burn the other hall, or harm it more in 20 minutes.")
 game.counter("Wood", stock.of)
 game.counter("In training", function(player)
     local count = 0
@@ -45,6 +45,17 @@ game.button({
     right_click = true,
 })
 game.button({
+    label = "Finish",
+    order = "Finish",
+    key = "N",
+    hint = "Go on with an unfinished building.",
+    kinds = { "worker" },
+    unit = "site",
+    unit_kinds = building.KINDS,
+    unit_whose = "ally",
+    right_click = true,
+})
+game.button({
     label = "Attack",
     order = "Attack",
     key = "X",
@@ -58,7 +69,7 @@ game.button({
     label = "Advance",
     order = "Advance",
     key = "A",
-    hint = "Walk there, and fight on the way",
+    hint = "Walk there, and fight on the way.",
     kinds = WALKERS,
     point = "to",
 })
@@ -73,7 +84,7 @@ game.button({
     point = "at",
 })
 game.button({
-    label = "Train",
+    label = "Hire",
     order = "Train",
     key = "W",
     hint = "A worker takes 20 wood.",
@@ -94,7 +105,7 @@ game.button({
     label = "Storm",
     order = "Storm",
     key = "T",
-    hint = "A cloud that hurts and slows enemies, for " .. storm.COST .. " mana",
+    hint = string.format("Hurts and slows enemies up to %d away, for %d mana.", storm.RANGE, storm.COST),
     kinds = { "shaman" },
     point = "at",
 })

@@ -34,6 +34,13 @@ game.order("Build", { kind = "kind", at = "point" }, function(order, player, uni
     return tasks.assign(workers, { doing = "building", target = site })
 end)
 
+game.order("Finish", { site = "entity" }, function(order, player, units)
+    if not world.has(order.site, "site") or world.owner(order.site) ~= player then
+        return "that is no unfinished building of yours"
+    end
+    return tasks.assign(tasks.able(units, "worker"), { doing = "building", target = order.site })
+end)
+
 local function work_on(unit)
     local site, life = world.get(unit, "site"), world.get(unit, "life")
     if site.done < site.work then

@@ -10,6 +10,13 @@ local SLOWED = 2
 
 game.component("mana", { now = "integer" }, { shown = "team" })
 
+-- The tick at which a cloud last hurt a unit. Several clouds hurt no more than one.
+game.component("struck", { tick = "integer" })
+
+game.on_added("task", function(unit)
+    world.add(unit, "struck")
+end)
+
 game.on_added("unit", function(unit)
     if world.kind(unit) == "shaman" then
         world.add(unit, "mana", { now = storm.COST })
@@ -43,7 +50,7 @@ game.timer("calm", { cloud = "entity" }, function(calm)
 end)
 
 local function is_victim(cloud, other)
-    return other and world.has(other, "task") and world.are_enemies(world.owner(cloud), world.owner(other))
+    return other and world.has(other, "struck") and world.are_enemies(world.owner(cloud), world.owner(other))
 end
 
 game.on_enter(function(cloud, other)
@@ -53,7 +60,9 @@ game.on_enter(function(cloud, other)
 end)
 
 game.on_stay(function(cloud, other)
-    if is_victim(cloud, other) and world.tick() % 2 == 0 then
+    local tick = world.tick()
+    if tick % 2 == 0 and is_victim(cloud, other) and world.get(other, "struck").tick < tick then
+        world.set(other, "struck", { tick = tick })
         life.hurt(other, 1)
     end
 end)
