@@ -3,7 +3,7 @@
 local env, private = ...
 local fail, SHADOW = private.fail, private.SHADOW
 -- A script may replace what is in `env`, and its code must not run while tables are frozen.
-local original_metatable, all = env.getmetatable, env.world.all
+local all = env.world.all
 local libraries = { env.string, env.table, env.math, env.world, env.game }
 
 for _, name in ipairs({ "assert", "error", "ipairs", "rawequal", "select", "tonumber", "type", "_VERSION" }) do
@@ -12,11 +12,30 @@ end
 env._G = env
 
 for _, name in ipairs({
-    "abs", "ceil", "deg", "floor", "fmod", "huge", "max", "maxinteger", "min", "mininteger", "modf", "pi",
+    "abs", "ceil", "deg", "floor", "fmod", "huge", "maxinteger", "mininteger", "modf", "pi",
     "rad", "sqrt", "tointeger", "type", "ult",
 }) do
     env.math[name] = math[name]
 end
+
+--- Lua's own `max` and `min` compare any values, and long strings where no work is counted.
+local function of_numbers(native)
+    local math_type = math.type
+    return function(...)
+        local a, b = ...
+        if select("#", ...) ~= 2 or not (math_type(a) and math_type(b)) then
+            local values = table.pack(...)
+            for index = 1, values.n do
+                if not math_type(values[index]) then
+                    fail("expected a number, got " .. type(values[index]))
+                end
+            end
+        end
+        return native(...)
+    end
+end
+
+env.math.max, env.math.min = of_numbers(math.max), of_numbers(math.min)
 
 -- Without the usual metamethods, no string is taken for a number.
 debug.setmetatable("", { __index = env.string })
@@ -30,7 +49,8 @@ function env.world.each(component, visit)
 end
 
 local modules, is_frozen = {}, false
-local LOADING = {}
+-- It is no table, which a module's `__eq` could get hold of and keep state in.
+local LOADING = false
 
 function env.require(name)
     local path = private.path_of(name)
@@ -42,7 +62,7 @@ function env.require(name)
         end
         modules[path] = LOADING
         local module = private.compile(path)(name)
-        modules[path] = module == nil or module
+        modules[path] = module or true
     end
     return modules[path]
 end
@@ -56,12 +76,12 @@ function private.refuse_change(t, key)
 end
 
 local function freeze_table(t)
-    local shadow, original = {}, original_metatable(t)
+    local shadow = {}
     for key, value in next, t do
         shadow[key] = value
         rawset(t, key, nil)
     end
-    local meta = original and private.copy_of_metatable(original) or {}
+    local meta = debug.getmetatable(t) or {}
     local fallback = meta.__index
     meta[SHADOW], meta.__index, meta.__newindex = shadow, shadow, private.refuse_change
     if fallback ~= nil then

@@ -62,8 +62,13 @@ end
 
 env.tostring, env.table.concat = any_text, concat
 
-local library = { char = string.char }
+local library = {}
 env.string = library
+
+function library.char(...)
+    check_length(select("#", ...))
+    return string.char(...)
+end
 
 for _, name in ipairs({ "len", "lower", "reverse", "upper" }) do
     local native = string[name]

@@ -146,6 +146,10 @@ local function copy_of_metatable(original)
             fail("scripts have no metamethod " .. event)
         end
     end
+    -- Lua would follow a chain of tables within one instruction, where no work is counted.
+    if meta.__call ~= nil and type(meta.__call) ~= "function" then
+        fail("__call must be a function")
+    end
     return meta
 end
 
@@ -214,6 +218,9 @@ end
 
 local function move(from, first, last, place, to)
     first, last, place, to = whole(first), whole(last), whole(place), to or from
+    if last < first then
+        return to
+    end
     local start, stop, step = 0, last - first, 1
     if place > first then
         start, stop, step = stop, start, -1
@@ -229,7 +236,9 @@ library.move = move
 --- Lua's own would follow metatables where no work is counted.
 function library.unpack(t, first, last)
     first, last = whole(first, 1), whole(last or length(t))
-    if last + 0.0 - first >= MOST_VALUES then
+    if last < first then
+        return
+    elseif last + 0.0 - first >= MOST_VALUES then
         fail("too many values to unpack; the limit is " .. MOST_VALUES)
     end
     return native_unpack(move(t, first, last, 1, {}), 1, last - first + 1)
@@ -268,4 +277,3 @@ end
 private.SHADOW = SHADOW
 private.length = length
 private.whole = whole
-private.copy_of_metatable = copy_of_metatable

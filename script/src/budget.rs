@@ -64,9 +64,15 @@ pub(crate) fn charge_time() -> Result<()> {
     charge(work_of_time())
 }
 
+/// The memory that Lua may hold on to in the present call.
+#[inline]
+pub(crate) fn most_memory() -> usize {
+    limits::MEMORY * FACTOR.get() as usize
+}
+
 /// Charges a [`STRIDE`] of instructions, or their time if that is more, and looks at the memory.
 pub(crate) fn charge_stride(lua: &Lua) -> Result<()> {
-    let most = limits::MEMORY * FACTOR.get() as usize;
+    let most = most_memory();
     // Garbage may take half as much again, so that a full sandbox isn't collected at every look.
     if lua.used_memory() > most + most / 2 {
         lua.gc_collect()?;

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use mlua::{Function, Lua, Result};
@@ -10,6 +11,7 @@ use scoped_tls_hkt::scoped_thread_local;
 
 use crate::declarations::Callback;
 use crate::fault::{self, refuse};
+use crate::locale::PlainLocale;
 use crate::sandbox::Sandbox;
 use crate::state::Bindings;
 use crate::{MAIN_FILE, budget, limits};
@@ -143,17 +145,21 @@ impl Program {
         Ok(sandbox)
     }
 
-    /// Has `invoke` call a function that needs no world.
+    /// Has `invoke` call a function that needs no world. The calls that are given one `work` share a budget.
     pub fn run_without_world<T>(
         self: &Arc<Self>,
         callback: &Callback,
+        work: &AtomicU64,
         invoke: impl FnOnce(&Lua, &Function) -> Result<T>,
     ) -> std::result::Result<T, String> {
+        let _locale = PlainLocale::enter();
         let outcome = self.sandbox().and_then(|sandbox| {
-            budget::begin(0, true);
+            budget::begin(work.load(Ordering::Relaxed), true);
+            sandbox.limit_memory()?;
             PRINTED.set(0);
             let result = invoke(&sandbox.lua, &sandbox.callbacks[callback.number])?;
-            budget::end().map(|_| result)
+            work.store(budget::end()?.0, Ordering::Relaxed);
+            Ok(result)
         });
         outcome.map_err(|error| fault::describe(&error, &callback.place))
     }
@@ -193,9 +199,13 @@ impl Program {
             random: RefCell::new(None),
             written: Cell::new(0),
         };
+        let _locale = PlainLocale::enter();
         let outcome = self.sandbox().and_then(|sandbox| {
             let function = &sandbox.callbacks[callback.number];
-            call.metered(|| CALL.set(&call, || invoke(&sandbox.lua, function)))
+            call.metered(|| {
+                sandbox.limit_memory()?;
+                CALL.set(&call, || invoke(&sandbox.lua, function))
+            })
         });
         outcome.unwrap_or_else(|error| {
             let cause = fault::describe(&error, &callback.place);
@@ -214,6 +224,7 @@ pub(crate) fn load(
 ) -> std::result::Result<crate::declarations::Declarations, String> {
     budget::begin(0, false);
     PRINTED.set(0);
+    let _locale = PlainLocale::enter();
     let loaded = Sandbox::load(scripts).map(|(_, declared)| declared);
     loaded.map_err(|error| fault::describe(&error, MAIN_FILE))
 }

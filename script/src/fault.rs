@@ -12,6 +12,9 @@ const QUOTED: usize = 300;
 /// More names than this are not worth reading.
 const LISTED: usize = 12;
 
+/// Each look at a frame walks the stack, so only so many are searched for a script's own.
+const SEARCHED_FRAMES: usize = 64;
+
 const TRACEBACK: &str = "stack traceback:";
 
 pub(crate) fn refuse<T>(message: impl ToString) -> Result<T> {
@@ -77,7 +80,7 @@ pub(crate) fn place_in_script(lua: &Lua) -> String {
             Some(format!("{file}:{}", frame.current_line()?))
         })
     };
-    let innermost = (0..).map_while(place_at).flatten().next();
+    let innermost = (0..SEARCHED_FRAMES).map_while(place_at).flatten().next();
     innermost.unwrap_or_else(|| MAIN_FILE.to_owned())
 }
 

@@ -36,6 +36,7 @@ mod fault;
 mod folder;
 mod host;
 pub mod limits;
+mod locale;
 mod register;
 mod sandbox;
 mod standard;

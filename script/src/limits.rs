@@ -16,8 +16,9 @@ pub const STATE_BYTES: u64 = 128 * MIB as u64;
 /// Replicas and playback allow so many times the work and the memory, and so never fail where the
 /// server has not.
 pub const FOLLOWER_FACTOR: u64 = 4;
-/// Lua gets no more than this, garbage included, between two looks at [`MEMORY`].
-pub(crate) const HARD_MEMORY: usize = 8 * MEMORY;
+/// Between two looks at its memory, Lua gets so many times its limit, garbage included. Where those
+/// looks fall differs between sandboxes.
+pub(crate) const MEMORY_SLACK: usize = 2;
 
 /// The longest string that a script can build.
 pub const STRING_BYTES: usize = 64 << 10;
@@ -37,10 +38,13 @@ pub(crate) const CONTROL_BYTES: usize = 4096;
 pub const FILES: usize = 1024;
 /// The bytes of all of them, and of all images that are used.
 pub const FILE_BYTES: usize = 8 * MIB;
+/// The largest script. No work is counted while Lua compiles one, which can take quadratic time.
+pub const SCRIPT_BYTES: usize = 256 << 10;
 /// The most lines that one call can print.
 pub(crate) const PRINTED_LINES: u32 = 64;
 
 pub(crate) const STATE_ADVICE: &str = "keep state in a component or a resource";
 
-const _: () = assert!(MEMORY * FOLLOWER_FACTOR as usize * 2 <= HARD_MEMORY);
+// What a server can hold unseen, a follower must be able to hold when it is looked at.
+const _: () = assert!(MEMORY_SLACK < FOLLOWER_FACTOR as usize);
 const _: () = assert!(FILE_BYTES < phalanx_sim::limits::SECTION_BYTES);

@@ -45,6 +45,9 @@ pub(crate) fn game_of(host: &ScriptHost, scripts: &Scripts) -> Result<GameBuilde
     let lacks_idle_bot = !identity.extends && !declared.rules.iter().any(is_idle);
     game = state::register(game, &mut bindings, &program, declared.state).map_err(with_advice)?;
     for Declared(rule, place) in declared.rules {
+        if let Rule::Order(name, fields, _) = &rule {
+            bindings.orders.insert(name.clone(), fields.clone());
+        }
         let registered = rules::register(game, &bindings, &program, rule);
         game = registered.map_err(|cause| with_advice(format!("{place}: {cause}")))?;
     }

@@ -10,6 +10,7 @@ mod math;
 mod operators;
 mod patterns;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use mlua::chunk::ChunkMode;
@@ -39,6 +40,8 @@ pub(crate) struct Sandbox {
     /// The functions that they have declared, by their numbers.
     pub callbacks: Vec<Function>,
     pub lua: Lua,
+    /// The limit of memory that its allocator was last given.
+    most_memory: Cell<usize>,
 }
 
 impl Sandbox {
@@ -69,7 +72,22 @@ impl Sandbox {
         let freeze: Function = private.get("freeze")?;
         lint::check(&freeze.call(callbacks.clone())?)?;
         budget::charge_time()?;
-        Ok((Self { callbacks, lua }, declared))
+        let sandbox = Self {
+            callbacks,
+            lua,
+            most_memory: Cell::new(budget::most_memory()),
+        };
+        Ok((sandbox, declared))
+    }
+
+    /// Holds it to the memory of the call that has [begun](budget::begin).
+    #[inline]
+    pub fn limit_memory(&self) -> Result<()> {
+        let most = budget::most_memory();
+        if self.most_memory.replace(most) != most {
+            self.lua.set_memory_limit(limits::MEMORY_SLACK * most)?;
+        }
+        Ok(())
     }
 }
 
@@ -87,7 +105,7 @@ fn new_state() -> Result<Lua> {
     // SAFETY: Only the prelude has the real globals. It uses `debug` to read upvalues and to set the
     // metatables of tables, strings, nil and booleans, and hands none of its functions to a script.
     let lua = unsafe { Lua::unsafe_new_with(libraries, LuaOptions::default()) };
-    lua.set_memory_limit(limits::HARD_MEMORY)?;
+    lua.set_memory_limit(limits::MEMORY_SLACK * budget::most_memory())?;
     let triggers = HookTriggers::new().every_nth_instruction(budget::STRIDE);
     lua.set_hook(triggers, |lua, _| match budget::charge_stride(lua) {
         Ok(()) => Ok(VmState::Continue),
@@ -140,6 +158,12 @@ fn compile(lua: &Lua, scripts: &Scripts, path: &str, env: &Table) -> Result<Func
     let Ok(source) = str::from_utf8(bytes) else {
         return refuse(format!("{path} is not UTF-8"));
     };
+    if source.len() > limits::SCRIPT_BYTES {
+        let kibibytes = limits::SCRIPT_BYTES >> 10;
+        return refuse(format!(
+            "{path} is larger than the limit of {kibibytes} KiB; split it, and `require` its parts"
+        ));
+    }
     let compile = |text: &str| {
         let chunk = lua.load(text).set_name(format!("@{path}"));
         let chunk = chunk.set_mode(ChunkMode::Text).set_environment(env.clone());

@@ -12,13 +12,15 @@ use phalanx_sim::{Commands, Context, Entity, GameBuilder, PlayerId, State};
 use crate::fault::{refuse, unknown};
 
 /// What a component takes besides its bytes.
-const SLOT_BYTES: u64 = 48;
+pub(crate) const SLOT_BYTES: u64 = 48;
 
 /// All state of one game that its scripts can name.
 #[derive(Default)]
 pub(crate) struct Bindings {
     pub tables: BTreeMap<String, Binding>,
     pub player_values: BTreeMap<String, PlayerValue>,
+    /// The types of the orders that the scripts have declared.
+    pub orders: BTreeMap<String, Arc<ValueType>>,
     /// The types of the scenario's fields, and of those of a kind.
     pub fields: [BTreeMap<String, Arc<ValueType>>; 2],
 }

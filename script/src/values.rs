@@ -9,7 +9,7 @@ mod types;
 
 use std::ops::Range;
 
-use mlua::{Result, Table};
+use mlua::{FromLua, Result, Table, Value};
 use phalanx_sim::reflect::{RecordField, ValueType};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::state::Reader;
@@ -35,6 +35,16 @@ pub(crate) const IS_SOUND: &str = "the engine's bytes are of their type";
 pub(crate) fn contents(table: &Table) -> Table {
     let shadow = table.metatable().and_then(|meta| meta.raw_get(1).ok());
     shadow.unwrap_or_else(|| table.clone())
+}
+
+/// Visits a table's entries in no fixed order. It is charged by time, since an emptied table keeps its slots.
+#[inline]
+pub(crate) fn each_entry<K: FromLua>(
+    table: &Table,
+    visit: impl FnMut(K, Value) -> Result<()>,
+) -> Result<()> {
+    table.for_each(visit)?;
+    crate::budget::charge_time()
 }
 
 /// The fields of a struct. Any other type has none.

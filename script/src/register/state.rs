@@ -1,6 +1,7 @@
 //! Registers the state and the scenario fields that scripts have declared, and their migrations.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use mlua::Value;
 use phalanx_sim::reflect::{Dynamic, Role, TableId, ValueType};
@@ -10,6 +11,7 @@ use phalanx_sim::state::{Reader, decode};
 use phalanx_sim::view::{ShownTo, Sight};
 use phalanx_sim::{GameBuilder, PlayerId, State};
 
+use crate::budget;
 use crate::call::Program;
 use crate::declarations::{Shown, StatePart};
 use crate::limits::VALUE_BYTES;
@@ -171,15 +173,14 @@ fn migrate(steps: &mut Steps, version: u32, program: &Arc<Program>, part: &State
     };
     let new_type = part.value_type.clone();
     let program = program.clone();
+    let work = AtomicU64::new(0);
     steps.convert_bytes(part.part, &part.name, &part.value_type, move |old| {
         let old = Dynamic::new(&old_type, old).map_err(|cause| cause.to_string())?;
-        program.run_without_world(&callback, |lua, function| {
+        program.run_without_world(&callback, &work, |lua, function| {
             let old = values::decode(lua, &old_type, old.bytes(), None)?;
-            values::encode(
-                &new_type,
-                &function.call::<Value>((old, stored_version))?,
-                None,
-            )
+            let new = function.call::<Value>((old, stored_version))?;
+            let bytes = values::encode(&new_type, &new, None)?;
+            budget::charge(bytes.len() as u64).map(|()| bytes)
         })
     });
 }

@@ -42,6 +42,7 @@ pub(super) fn check(functions: &Table) -> Result<()> {
         for (line, found) in bytecode::uses(&function.dump(false)) {
             if let Some(mistake) = mistake(found, globals.as_ref())? {
                 mistakes.push((file.to_owned(), line, mistake));
+                budget::charge_time()?;
             }
         }
         budget::charge_time()?;

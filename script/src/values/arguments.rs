@@ -3,7 +3,7 @@
 use mlua::{FromLua, IntoLua, Lua, Result, Table, Value};
 use phalanx_sim::{Entity, Fx, Vec2, limits::NAME_BYTES};
 
-use super::contents;
+use super::{contents, each_entry};
 use crate::fault::{refuse, unknown};
 use crate::limits::STRING_BYTES;
 
@@ -197,7 +197,7 @@ pub(super) fn check_keys<'a>(
     what: &str,
     keys: impl Iterator<Item = &'a str> + Clone,
 ) -> Result<()> {
-    table.for_each(|key: Value, _: Value| match &key {
+    each_entry(table, |key: Value, _: Value| match &key {
         Value::String(name) if keys.clone().any(|it| name == it) => Ok(()),
         Value::String(name) => refuse(unknown(what, &name.to_string_lossy(), keys.clone())),
         other => expected("names for keys", other),

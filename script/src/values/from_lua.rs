@@ -6,7 +6,7 @@ use phalanx_sim::setup::Setup;
 use phalanx_sim::state::append as put;
 
 use super::arguments::{check_keys, expected, within};
-use super::{Id, KIND_ID, KIND_NAME, Number, Point, Text, Whole, contents, kind_named};
+use super::{Id, KIND_ID, KIND_NAME, Number, Point, Text, Whole, contents, each_entry, kind_named};
 use crate::budget;
 use crate::fault::{refuse, unknown};
 use crate::limits::VALUE_BYTES;
@@ -95,7 +95,7 @@ impl Encoder<'_> {
 
     fn list(&mut self, item_type: &ValueType, table: &Table) -> Result<()> {
         let mut entries = 0_u32;
-        table.for_each(|_: Value, _: Value| {
+        each_entry(table, |_: Value, _: Value| {
             entries += 1;
             Ok(())
         })?;
@@ -117,7 +117,7 @@ impl Encoder<'_> {
     /// Its entries go in the order of their keys' bytes.
     fn map(&mut self, [key_type, value_type]: &[ValueType; 2], table: &Table) -> Result<()> {
         let mut entries = Vec::new();
-        table.for_each(|key: Value, value: Value| {
+        each_entry(table, |key: Value, value: Value| {
             let key = encode(key_type, &key, self.setup).map_err(|error| within("a key", error))?;
             let value = encode(value_type, &value, self.setup)?;
             budget::charge((key.len() + value.len()) as u64)?;
@@ -184,7 +184,7 @@ impl Encoder<'_> {
         let names = variants.iter().map(|variant| &*variant.name);
         let mut given = Vec::new();
         if let Value::Table(table) = value {
-            contents(table).for_each(|key, fields| {
+            each_entry(&contents(table), |key, fields| {
                 given.push((Text::of(&key)?.0, fields));
                 Ok(())
             })?;

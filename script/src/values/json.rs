@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use super::arguments::expected;
-use super::{Text, contents};
+use super::{Text, contents, each_entry};
 use crate::budget;
 use crate::fault::refuse;
 use crate::limits::{NESTING, VALUE_BYTES};
@@ -49,7 +49,7 @@ fn convert(value: &Value, depth: u32, bytes_left: &mut usize) -> Result<Json> {
 fn convert_table(table: &Table, depth: u32, bytes_left: &mut usize) -> Result<Json> {
     let mut numbered = BTreeMap::new();
     let mut named = BTreeMap::new();
-    table.for_each(|key: Value, value: Value| {
+    each_entry(table, |key: Value, value: Value| {
         let value = convert(&value, depth, bytes_left)?;
         match convert(&key, depth, bytes_left)? {
             Json::String(name) => _ = named.insert(name, value),

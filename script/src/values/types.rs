@@ -6,7 +6,7 @@ use mlua::{Lua, Result, Table, Value, Variadic};
 use phalanx_sim::reflect::{RecordField, RecordType, SmolStr, ValueType};
 
 use super::arguments::{expected, within};
-use super::{KIND_NAME, Name, Text, contents, encode};
+use super::{KIND_NAME, Name, Text, contents, each_entry, encode};
 use crate::fault::{refuse, unknown};
 use crate::limits::{NESTING, TYPES, VALUE_BYTES};
 
@@ -48,7 +48,7 @@ impl TypeReader {
 
     fn fields(&mut self, name: &str, fields: &Table, depth: u32) -> Result<RecordType> {
         let mut sorted = BTreeMap::new();
-        contents(fields).for_each(|Name(name), declared: Value| {
+        each_entry(&contents(fields), |Name(name), declared: Value| {
             sorted.insert(name, declared);
             Ok(())
         })?;

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use mlua::{Lua, Result, Table, Value};
-use phalanx_sim::{Angle, Collider, Entity, Shape, Unit, Vec2, Visibility};
+use phalanx_sim::{Action, Angle, Collider, Entity, Game, Shape, Unit, Vec2, Visibility};
 use serde_json::Value as Json;
 
 use super::Library;
+use super::state::or_empty;
 use crate::call::{Call, Effects};
-use crate::fault::{refuse, unknown};
-use crate::values::{Id, Number, Options, Point, Text, Whole, contents, kind_named, to_json};
+use crate::fault::{cause, refuse, unknown};
+use crate::values::{
+    Id, Number, Options, Point, Text, Whole, contents, each_entry, encode, kind_named, to_json,
+};
 use crate::{budget, limits};
 
 pub(super) fn add(world: &Library<'_>) -> Result<()> {
@@ -119,7 +122,7 @@ fn add_alterations(world: &Library<'_>) -> Result<()> {
 fn furnish(call: &Call<'_>, entity: Entity, components: Option<Table>) -> Result<Id> {
     let mut sorted = BTreeMap::new();
     if let Some(components) = components {
-        contents(&components).for_each(|Text(name), value: Value| {
+        each_entry(&contents(&components), |Text(name), value: Value| {
             sorted.insert(name, value);
             Ok(())
         })?;
@@ -161,7 +164,7 @@ fn shape(table: &Table) -> Result<Shape> {
 }
 
 fn order(
-    _: &Lua,
+    lua: &Lua,
     call: &Call<'_>,
     (player, units, Text(name), fields): (Whole, Table, Text, Value),
 ) -> Result<()> {
@@ -176,15 +179,17 @@ fn order(
         .collect::<Result<Vec<_>>>()?;
     // The order's own work comes later, where no clock would see it.
     budget::charge(limits::COMMAND_WORK * units.len() as u64)?;
-    let parse =
-        |json: Json| game.parse_action(&name, &mut <dyn erased_serde::Deserializer>::erase(json));
-    let action = match to_json(&fields)? {
-        json if json.is_null() || json.as_object().is_some_and(|it| it.is_empty()) => {
-            parse(Json::Null).or_else(|_| parse(Json::Object(serde_json::Map::new())))
+    let action = match call.bindings.orders.get(&name) {
+        Some(order_type) => {
+            let fields = or_empty(lua, fields)?;
+            let bytes = encode(order_type, &fields, Some(call.context.setup()));
+            let bytes = bytes.or_else(|error| refuse(format!("{name}: {}", cause(&error))))?;
+            budget::charge(bytes.len() as u64)?;
+            game.action_of_bytes(&name, bytes)
+                .expect("the game has the order")
         }
-        json => parse(json),
+        None => host_action(game, &name, &fields)?,
     };
-    let action = action.or_else(|cause| refuse(format!("{name}: {cause}")))?;
     match call.effects {
         Effects::Orders(seat, _) if seat != player => refuse(format!("this bot is player {seat}")),
         Effects::Orders(_, orders) => {
@@ -194,4 +199,17 @@ fn order(
         }
         _ => call.command(|commands| commands.order(player, units, action)),
     }
+}
+
+/// An order of the host game, whose fields have the form that they have in JSON.
+fn host_action(game: &Game, name: &str, fields: &Value) -> Result<Action> {
+    let parse =
+        |json: Json| game.parse_action(name, &mut <dyn erased_serde::Deserializer>::erase(json));
+    let action = match to_json(fields)? {
+        json if json.is_null() || json.as_object().is_some_and(|it| it.is_empty()) => {
+            parse(Json::Null).or_else(|_| parse(Json::Object(serde_json::Map::new())))
+        }
+        json => parse(json),
+    };
+    action.or_else(|cause| refuse(format!("{name}: {cause}")))
 }

@@ -51,7 +51,7 @@ pub(super) fn add(world: &Library<'_>) -> Result<()> {
             // The flush does this work, where no clock would see it.
             let [(left, top), (right, bottom)] =
                 [area.min, area.max].map(|it| map.tile_at(map.clamp(it)));
-            crate::budget::charge((right - left) as u64 * (bottom - top) as u64)?;
+            crate::budget::charge((right - left + 1) as u64 * (bottom - top + 1) as u64)?;
             call.command(|commands| commands.fill_terrain(area, terrain))
         },
     )?;

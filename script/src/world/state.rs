@@ -10,7 +10,7 @@ use crate::call::Call;
 use crate::declarations::DUE;
 use crate::fault::refuse;
 use crate::limits::VALUE_BYTES;
-use crate::state::Binding;
+use crate::state::{Binding, SLOT_BYTES};
 use crate::values::{self, Field, Id, Number, Text, fields_of};
 
 pub(super) fn add(world: &Library<'_>) -> Result<()> {
@@ -148,6 +148,7 @@ fn after(
     let mut bytes = call.encode(it, &or_empty(lua, value)?)?;
     let place = Field::of(&it.value_type, Some(DUE))?.place_in(&bytes);
     bytes.splice(place, bytes_of(&due));
+    call.count_written(SLOT_BYTES as usize)?;
     call.command(|commands| {
         let timer = commands.spawn(());
         it.storage
@@ -157,7 +158,7 @@ fn after(
 }
 
 /// Nil stands for a table in which every field is left out.
-fn or_empty(lua: &Lua, value: Value) -> Result<Value> {
+pub(super) fn or_empty(lua: &Lua, value: Value) -> Result<Value> {
     match value {
         Value::Nil => lua.create_table().map(Value::Table),
         given => Ok(given),
@@ -210,6 +211,7 @@ impl<'a> Call<'a> {
     pub(super) fn add_component(&self, entity: Entity, name: &str, value: &Value) -> Result<()> {
         let it = self.writable(Role::Component, name)?;
         let bytes = self.encode(it, value)?;
+        self.count_written(SLOT_BYTES as usize)?;
         self.command(|commands| it.storage.add(commands, it.table, entity, &bytes))?
     }
 }

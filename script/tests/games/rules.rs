@@ -119,6 +119,18 @@ fn the_last_collider_that_a_unit_is_given_in_a_phase_counts() {
 }
 
 #[test]
+fn a_script_can_give_its_own_orders_whatever_their_shape() {
+    let orders = format!(
+        "{LOG} game.order('Pair', {{ x = 'integer', y = 'integer' }}, function(it) note(it.x .. it.y) end)
+        game.order('Map', {{ of = game.map('integer', 'integer') }}, function(it) note(#it.of) end)"
+    );
+    let given = "world.order(0, {}, 'Pair', { x = 1, y = 2 })
+        world.order(0, {}, 'Map', { of = { 7 } })
+        world.order(0, {}, 'Map', { of = {} })";
+    assert_noted(&play(&orders, &[given, ""]), "12 1 0");
+}
+
+#[test]
 fn the_verdict_has_winners_a_reason_and_scores() {
     let mut world = start(
         "game.verdict(function()

@@ -1,6 +1,8 @@
 //! A script can neither remember, nor reach out, nor take without end.
 
-use crate::kit::{assert_says, load, load_files, mistake, mistake_in, play, start, step};
+use crate::kit::{
+    FIELD, assert_says, load, load_files, mistake, mistake_in, play, start, start_game, step,
+};
 
 #[test]
 fn state_in_a_variable_is_refused_at_loading_with_its_line() {
@@ -253,5 +255,79 @@ fn hooks_or_orders_without_end_are_the_scripts_fault() {
     assert_says(
         &mistake_in(hook, "world.create({ c = {} })"),
         "(game.lua:2)",
+    );
+}
+
+#[test]
+fn a_module_cannot_get_a_table_of_the_hosts_through_its_eq() {
+    let module = "return setmetatable({}, { __eq = function(_, box) error(type(box)) end })";
+    let main = "game.define({ name = 'test', version = 1 }) require('m')
+        game.system('s', function() require('m') end)";
+    let game = load_files(&[("game.lua", main), ("m.lua", module)]).unwrap();
+    let mut world = start_game(&game, FIELD);
+    step(&mut world, 2);
+    assert_eq!(world.tick().0, 2);
+}
+
+#[test]
+fn no_single_instruction_works_without_end() {
+    for (body, words) in [
+        (
+            "local t = {}; setmetatable(t, { __call = t }); t()",
+            "__call must be a function",
+        ),
+        ("math.max('a', 'b')", "expected a number, got string"),
+        ("math.min(1, 2, {})", "expected a number, got table"),
+        (
+            "local t = { ('x'):rep(65536):byte(1, -1) }; string.char(1, table.unpack(t))",
+            "a string would be longer",
+        ),
+    ] {
+        assert_says(&mistake_in("", body), words);
+    }
+    let long = format!("if a then {} end", "elseif a then ".repeat(20_000));
+    assert_says(&mistake(&long), "larger than the limit of 256 KiB");
+    play(
+        "",
+        &["assert(select('#', table.unpack({}, 1, math.mininteger)) == 0)"],
+    );
+}
+
+#[test]
+fn the_empty_slots_of_a_table_are_charged_when_the_engine_reads_it() {
+    let body = "local hollow, list = {}, {}
+        for i = 1, 1000000 do hollow[i] = 1 end
+        for i = 1, 1000000 do hollow[i] = nil end
+        for i = 1, 60000 do list[i] = hollow end
+        world.set_resource('r', { list = list })";
+    let resource = "game.resource('r', { list = 'integer[][]' })";
+    assert_says(&mistake_in(resource, body), "more work");
+}
+
+#[test]
+fn a_server_cannot_hold_more_between_two_looks_than_a_replica_may() {
+    // Few instructions make much: a hundred times 1 MiB.
+    let body = "local bytes, held = ('x'):rep(65000), {}
+        for i = 1, 100 do held[i] = { bytes:byte(1, -1) } end";
+    assert_says(&mistake_in("", body), "more memory");
+}
+
+#[test]
+fn defaults_cannot_make_a_short_order_huge() {
+    let item = "{ a = 'integer', text = game.default('text', ('x'):rep(60000)) }";
+    let order = format!("game.order('Big', {{ list = game.list({item}) }}, function() end)");
+    let game = load(&order).unwrap();
+    let fields = format!(r#"{{"list": [{}]}}"#, [r#"{"a": 1}"#; 1000].join(","));
+    let refusal = game.order_from_json([], "Big", &fields).unwrap_err();
+    assert_says(&refusal.to_string(), "too large");
+}
+
+#[test]
+fn a_metatable_is_the_same_in_the_match_as_while_loading() {
+    let late = "local class = {}; local object = setmetatable({}, class)
+        class.__index = { v = 5 }; assert(object.v == nil)";
+    play(
+        late,
+        &["assert(object.v == nil and getmetatable(object) == class)"],
     );
 }

@@ -54,6 +54,12 @@ impl Game {
         })
     }
 
+    /// The order of that name whose fields have these bytes, if there is one. They are checked when it is given.
+    pub fn action_of_bytes(&self, name: &str, fields: Vec<u8>) -> Option<Action> {
+        let order = self.order_names().position(|known| known == name)? as u16;
+        Some(Action { order, fields })
+    }
+
     /// Checks an order's form and size, as a server does before relaying it. Its meaning is checked
     /// in the simulation, where all replicas agree on it.
     ///

@@ -7,7 +7,7 @@ use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, Se
 
 use super::{RecordType, ValueType};
 use crate::state::{Visitor as _, Writer, append, encode};
-use crate::{Entity, Fx, State, Vec2, spelling};
+use crate::{Entity, Fx, State, Vec2, limits, spelling};
 
 impl<'de> DeserializeSeed<'de> for &ValueType {
     type Value = Vec<u8>;
@@ -113,9 +113,11 @@ impl<'de> Visitor<'de> for &RecordType {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Vec<u8>, A::Error> {
         let mut given = vec![None; self.fields.len()];
+        let mut size = Size::default();
         while let Some(index) = map.next_key_seed(FieldIndex(self))? {
             let field = &self.fields[index];
             let value = map.next_value_seed(&field.value_type)?;
+            size.add(&value)?;
             if given[index].replace(value).is_some() {
                 return Err(A::Error::custom(format!(
                     "the field `{}` is given twice",
@@ -124,6 +126,20 @@ impl<'de> Visitor<'de> for &RecordType {
             }
         }
         self.assemble(given)
+    }
+}
+
+/// The bytes of a value's parts so far. With large defaults, a short text can stand for a huge value.
+#[derive(Default)]
+struct Size(usize);
+
+impl Size {
+    fn add<E: Error>(&mut self, part: &[u8]) -> Result<(), E> {
+        self.0 += part.len();
+        if self.0 <= limits::FIELD_BYTES {
+            return Ok(());
+        }
+        Err(E::custom("the value is too large, with its defaults"))
     }
 }
 
@@ -187,7 +203,9 @@ impl<'de> Visitor<'de> for List<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<u8>, A::Error> {
         let mut items = Vec::new();
+        let mut size = Size::default();
         while let Some(item) = list.next_element_seed(self.0)? {
+            size.add(&item)?;
             items.push(item);
         }
         Ok(counted(items.into_iter()))
@@ -207,7 +225,10 @@ impl<'de> Visitor<'de> for Map<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Vec<u8>, A::Error> {
         let [key_type, value_type] = self.0;
         let mut entries = BTreeMap::new();
+        let mut size = Size::default();
         while let Some((key, value)) = map.next_entry_seed(key_type, value_type)? {
+            size.add(&key)?;
+            size.add(&value)?;
             if entries.insert(key, value).is_some() {
                 return Err(A::Error::custom("a key is given twice"));
             }
