@@ -68,25 +68,38 @@ impl Bots {
         if bots > 1 && bots != usize::from(seats) {
             return Err(BotError::Count { bots, seats });
         }
-        let mut seated = Vec::new();
-        for (player, name) in (0..seats).map(PlayerId).zip(names.iter().cycle()) {
+        let seated = (0..seats).map(PlayerId).zip(names.iter().cycle());
+        Self::at_seats(game, seated)
+    }
+
+    /// Seats each bot at its seat, and leaves the other seats empty.
+    pub(crate) fn at_seats<'a>(
+        game: &Game,
+        names: impl Iterator<Item = (PlayerId, &'a String)>,
+    ) -> Result<Self, BotError> {
+        let seat = |(player, name): (PlayerId, &String)| {
             let bot = game.bot(name, player).ok_or_else(|| BotError::Unknown {
                 name: name.clone(),
                 known: game.bot_names().map(String::from).collect(),
             })?;
-            seated.push(BotSeat {
+            Ok(BotSeat {
                 player,
                 name: name.clone(),
                 counts: OrderCounts::default(),
                 bot,
                 next_sequence: 0,
-            });
-        }
-        Ok(Self(seated))
+            })
+        };
+        names.map(seat).collect::<Result<_, _>>().map(Self)
     }
 
     /// The turn that follows `world`. Every bot sees the same tick, and none sees another's orders.
     pub fn next_turn(&mut self, world: &World) -> Turn {
+        Turn::after(world, self.think(world))
+    }
+
+    /// The bots' entries of the turn that follows `world`.
+    pub(crate) fn think(&mut self, world: &World) -> Vec<Entry> {
         let mut entries = Vec::new();
         // As in a hosted match, a bot first thinks after the first step.
         if world.tick() > Tick(0) {
@@ -94,7 +107,7 @@ impl Bots {
                 seat.think(world, &mut entries);
             }
         }
-        Turn::after(world, entries)
+        entries
     }
 
     /// Counts the orders of a `turn` of these bots, which `world` has just taken.

@@ -1,29 +1,32 @@
-//! A single-player match in this process: the server's logic, as the source of a session.
+//! A single-player match in this process, as the source of a session.
 //!
-//! The server's clock is a virtual one, which moves on to the next turn when a frame wants that.
+//! It speaks to the session's replica as a server would, but has no world of its own: it makes each
+//! turn from the replica's, when a frame wants one.
 
 mod opening;
 mod saving;
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 use std::time::Instant;
-use std::{io, thread};
+use std::{io, mem};
 
 use phalanx_client::{ClientError, Replica, Source, SourceEvent};
-use phalanx_lockstep::{ClientId, Command, Match, MatchError, Output};
-use phalanx_protocol::{ClientMessage, Lane, Phase, Request};
+use phalanx_lockstep::MatchError;
+use phalanx_protocol::{
+    Chat, ClientMessage, Denial, End, EndReason, Entry, Forfeit, ForfeitCause, Phase, Receipt,
+    Refusal, Request, SeatView, ServerMessage, Turn,
+};
 use phalanx_replay::{FileError, ReplayError};
 use phalanx_sim::schema::Dropped;
 use phalanx_sim::setup::SetupError;
-use phalanx_sim::{PlayerId, Tick};
+use phalanx_sim::{PlayerId, Tick, World};
 
+use crate::bots::Bots;
 use crate::saved::LoadError;
 pub use opening::LocalSettings;
 pub use saving::Saving;
-
-const CLIENT: ClientId = ClientId(0);
 
 /// A single-player match, as the [`Source`] of a [`Session`](phalanx_client::Session).
 ///
@@ -50,22 +53,32 @@ const CLIENT: ClientId = ClientId(0);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct LocalMatch {
-    hosted: Match,
     /// The player's replica, until a session takes it.
     replica: Option<Replica>,
-    player: PlayerId,
-    /// The server's virtual time.
-    clock: Instant,
-    /// The real time of the last poll.
-    polled: Option<Instant>,
+    stage: Stage,
+    phase: Phase,
+    tick_limit: Tick,
     speed: f64,
-    /// What the server has sent, and the session has yet to receive.
-    outbox: VecDeque<SourceEvent>,
-    /// A player who has resigned, until a turn has told the simulation.
-    resigning: Option<PlayerId>,
+    player: PlayerId,
+    seats: Vec<SeatView>,
+    bots: Bots,
+    /// The player's orders that wait for a turn.
+    waiting: Vec<Entry>,
+    /// Whether the player has resigned, and no turn has told the simulation yet.
+    is_resigning: bool,
+    forfeits: Vec<Forfeit>,
+    /// What the session has yet to receive.
+    outbox: VecDeque<ServerMessage>,
     /// A token that the thread of a save keeps alive.
     saving: Weak<()>,
     dropped: Vec<Dropped>,
+}
+
+enum Stage {
+    /// The replica's world stands between two steps.
+    Between(Arc<World>),
+    /// The replica is to take this turn. It stays so if the rules panic.
+    Stepping(Arc<Turn>),
 }
 
 impl LocalMatch {
@@ -86,35 +99,108 @@ impl LocalMatch {
         }
     }
 
-    /// Carries out the server's outputs, and simulates a turn that it has sealed.
-    ///
-    /// Nothing is stored, since a save is made of the world. So the only jobs are the first
-    /// snapshot of a loaded game and the repair of a desync, for which play has to wait anyway.
-    fn run_server(&mut self) {
-        use phalanx_lockstep::Event::{Desync, Forfeited, Tick};
-        loop {
-            match self.hosted.poll_output() {
-                Some(Output::Send { message, .. }) if message.lane() != Lane::Datagram => {
-                    self.outbox.push_back(SourceEvent::Message(message));
-                }
-                Some(Output::Close(_)) => self.outbox.push_back(SourceEvent::Disconnected),
-                Some(Output::Job(job)) => self.hosted.handle_done(self.clock, job.run()),
-                Some(Output::Event(Forfeited(player))) => self.resigning = Some(player),
-                Some(Output::Event(Tick(_))) => self.resigning = None,
-                Some(Output::Event(Desync(report))) => {
-                    tracing::warn!(?report, "the game is not deterministic");
-                }
-                Some(_) => {}
-                None if self.hosted.simulate() => {}
-                None => return,
-            }
+    fn world(&self) -> Option<&World> {
+        match &self.stage {
+            Stage::Between(world) => Some(world),
+            Stage::Stepping(_) => None,
         }
     }
 
-    fn advance_clock(&mut self, to: Instant) {
-        self.clock = self.clock.max(to);
-        self.hosted.handle_timeout(self.clock);
-        self.run_server();
+    fn own_seat(&self) -> &SeatView {
+        &self.seats[usize::from(self.player.0)]
+    }
+
+    fn enter(&mut self, phase: Phase) {
+        self.phase = phase;
+        self.outbox.push_back(ServerMessage::Phase(phase));
+    }
+
+    /// Gives the next turn, or else the end.
+    fn advance(&mut self) {
+        let Stage::Between(world) = &self.stage else {
+            return;
+        };
+        let world = world.clone();
+        let end = End::at(&world, EndReason::TickLimit);
+        if end.verdict().is_some() || world.tick() >= self.tick_limit {
+            self.waiting.clear();
+            self.enter(Phase::Over);
+            let forfeits = ServerMessage::Forfeits(self.forfeits.clone());
+            return self.outbox.extend([forfeits, ServerMessage::End(end)]);
+        }
+        let mut entries = self.bots.think(&world);
+        if mem::take(&mut self.is_resigning) {
+            entries.push(self.forfeit(&world));
+        }
+        entries.append(&mut self.waiting);
+        let turn = Arc::new(Turn::after(&world, entries));
+        self.outbox.push_back(ServerMessage::Turn(turn.clone()));
+        self.stage = Stage::Stepping(turn);
+    }
+
+    fn forfeit(&mut self, world: &World) -> Entry {
+        let player = self.player;
+        // Whoever resigns after losing has lost by play.
+        let cause = (!world.is_out(player)).then_some(ForfeitCause::Resigned);
+        self.forfeits
+            .extend(cause.map(|cause| Forfeit { player, cause }));
+        self.seats[usize::from(player.0)].forfeited = true;
+        let seats = vec![self.own_seat().clone()];
+        self.outbox.push_back(ServerMessage::Seats(seats));
+        for entry in mem::take(&mut self.waiting) {
+            if let Entry::Order { sequence, .. } = entry {
+                self.refuse(sequence, Refusal::Forfeited);
+            }
+        }
+        Entry::Forfeit { player }
+    }
+
+    fn refuse(&mut self, sequence: u32, reason: Refusal) {
+        let receipts = vec![Receipt::refused(sequence, reason)];
+        self.outbox.push_back(ServerMessage::Receipts(receipts));
+    }
+
+    fn on_order(&mut self, sequence: u32, bytes: Vec<u8>) {
+        if self.phase == Phase::Over {
+            self.refuse(sequence, Refusal::MatchOver);
+        } else if self.own_seat().forfeited {
+            self.refuse(sequence, Refusal::Forfeited);
+        } else {
+            self.waiting.push(Entry::Order {
+                player: self.player,
+                sequence,
+                bytes,
+            });
+        }
+    }
+
+    fn grant(&mut self, request: Request) -> Result<(), Denial> {
+        match request {
+            Request::Chat(audience, line) => {
+                let chat = Chat {
+                    tick: self.world().map_or(Tick(0), World::tick),
+                    player: Some(self.player),
+                    name: self.own_seat().name.clone(),
+                    audience,
+                    line,
+                };
+                self.outbox.push_back(ServerMessage::Chat(chat));
+            }
+            Request::Ready(true) => {}
+            _ if self.phase == Phase::Over => return Err(Denial::NotNow),
+            Request::Pause => self.enter(Phase::Paused(None)),
+            Request::Resume => self.enter(Phase::Running),
+            _ if self.own_seat().forfeited => return Err(Denial::NotAPlayer),
+            Request::Resign => self.is_resigning = true,
+            _ => return Err(Denial::NotNow),
+        }
+        Ok(())
+    }
+
+    /// A resignation takes one tick in spite of a pause, since only the game can say whether it decides the match.
+    fn must_advance_in_pause(&self) -> bool {
+        let is_due = |world: &World| self.is_resigning || world.verdict().is_some();
+        self.phase == Phase::Paused(None) && self.world().is_some_and(is_due)
     }
 }
 
@@ -123,54 +209,47 @@ impl Source for LocalMatch {
         self.replica.take().expect("a source serves one session")
     }
 
-    fn receive(&mut self, now: Instant, _: bool) -> Result<Option<SourceEvent>, ClientError> {
-        // While the match stands, real time passes, in which seats are announced and chat is throttled.
-        let elapsed = now.saturating_duration_since(self.polled.replace(now).unwrap_or(now));
-        if self.hosted.phase() != Phase::Running && !elapsed.is_zero() {
-            self.advance_clock(self.clock + elapsed);
+    fn receive(&mut self, _: Instant, _: bool) -> Result<Option<SourceEvent>, ClientError> {
+        if self.must_advance_in_pause() {
+            self.advance();
         }
-        Ok(self.outbox.pop_front())
+        Ok(self.outbox.pop_front().map(SourceEvent::Message))
     }
 
-    /// A pause is the operator's, which has no budget. What that cannot do, the server denies.
     fn send(&mut self, message: ClientMessage) -> Result<(), ClientError> {
-        let command = match message {
-            ClientMessage::Request(Request::Pause) => Some(Command::Pause),
-            ClientMessage::Request(Request::Resume) => Some(Command::Resume),
-            // The player keeps the seat, since a match can be saved after its end.
-            ClientMessage::Leave => return Ok(()),
-            _ => None,
-        };
-        if command.is_none_or(|command| self.hosted.handle_command(self.clock, command).is_err()) {
-            self.hosted.handle_message(self.clock, CLIENT, message);
+        match message {
+            ClientMessage::Order { sequence, bytes } => self.on_order(sequence, bytes),
+            ClientMessage::Request(request) => {
+                let denial = self.grant(request).err();
+                self.outbox.extend(denial.map(ServerMessage::Denied));
+            }
+            // The rest is about a connection.
+            _ => {}
         }
-        self.run_server();
         Ok(())
-    }
-
-    /// A session that is dropped by the game's panic must not run the half-stepped server again.
-    fn can_send(&self) -> bool {
-        !thread::panicking()
     }
 
     fn speed(&self) -> Option<f64> {
         Some(self.speed)
     }
 
-    fn demand_turn(&mut self, tick: Tick) -> bool {
-        if !self.outbox.is_empty() {
-            return true;
+    fn demand_turn(&mut self) -> bool {
+        if self.outbox.is_empty() && self.phase == Phase::Running {
+            self.advance();
         }
-        let is_due = self.hosted.phase() == Phase::Running && self.hosted.world().tick() == tick;
-        let Some(due) = self.hosted.poll_timeout().filter(|_| is_due) else {
-            return false;
-        };
-        self.advance_clock(due);
-        true
+        !self.outbox.is_empty()
     }
 
-    fn server_time(&self, _now: Instant) -> Instant {
-        self.clock
+    fn on_step(&mut self, world: &Arc<World>) {
+        let Stage::Stepping(turn) = mem::replace(&mut self.stage, Stage::Between(world.clone()))
+        else {
+            return;
+        };
+        let own = turn.receipts(world).filter(|it| it.0 == self.player);
+        let receipts = Vec::from_iter(own.map(|(_, receipt)| receipt));
+        if !receipts.is_empty() {
+            self.outbox.push_back(ServerMessage::Receipts(receipts));
+        }
     }
 }
 
@@ -181,7 +260,7 @@ pub enum LocalError {
     /// No world can be made of the setup.
     #[error(transparent)]
     Setup(#[from] SetupError),
-    /// The settings name a seat or a bot that there is not, or the world is too large.
+    /// The settings name a seat or a bot that there is not.
     #[error(transparent)]
     Match(#[from] MatchError),
     /// The player's own seat cannot be played.
@@ -205,6 +284,9 @@ pub enum LocalError {
     /// The last save has not been written yet.
     #[error("the last save is still being written")]
     StillSaving,
+    /// The world is between two ticks, as it stays when the rules have panicked.
+    #[error("the match cannot be saved in the middle of a tick")]
+    Stepping,
     /// The save may not be on the disk. The file is the old one or the new one, whole.
     #[error("cannot save to {}: {cause}", path.display())]
     #[non_exhaustive]

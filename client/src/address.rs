@@ -62,6 +62,17 @@ impl Address {
         }
     }
 
+    /// The same way with another token, such as that of [a seat's own invite](crate::Event::SeatToken).
+    #[must_use]
+    pub fn with_token(&self, token: Token) -> Self {
+        let mut address = self.clone();
+        match &mut address {
+            Self::Invite(invite) => invite.token = token,
+            Self::Link(link) => link.token = token,
+        }
+        address
+    }
+
     pub(crate) fn authority(&self) -> String {
         match self {
             Self::Invite(invite) => invite.authority(),
@@ -141,6 +152,15 @@ impl FromStr for Address {
         match text.trim().starts_with("http") {
             true => text.parse().map(Self::Link),
             false => Ok(Self::Invite(text.parse()?)),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Invite(invite) => invite.fmt(f),
+            Self::Link(link) => link.fmt(f),
         }
     }
 }

@@ -28,7 +28,7 @@ impl<L: Logic, S: Source + ?Sized> Driver<L, S> {
         if self.failure.is_none() {
             self.failure = self.receive_all(now).err();
         }
-        let event = self.logic.advance(self.source.server_time(now))?;
+        let event = self.logic.advance(now)?;
         self.flush();
         Ok(event)
     }
@@ -53,7 +53,6 @@ impl<L: Logic, S: Source + ?Sized> Driver<L, S> {
     /// Hands the logic one event of the source, and returns whether there was one.
     pub(crate) fn receive(&mut self, now: Instant) -> Result<bool, ClientError> {
         let received = self.source.receive(now, self.logic.needs_server())?;
-        let now = self.source.server_time(now);
         match received {
             Some(SourceEvent::Connected) => self.logic.handle_connected(now),
             Some(SourceEvent::Message(message)) => self.logic.handle_message(now, message)?,

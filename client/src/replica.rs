@@ -7,6 +7,7 @@ mod round;
 mod simulation;
 
 use std::num::NonZero;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use inherent::inherent;
@@ -88,6 +89,8 @@ pub struct Replica {
     /// The latest setup with its id, until a world is made of it. Unpacking waits, since it takes time.
     packed_setup: Option<(u64, PackedSetup)>,
     local: Option<LocalWorld>,
+    /// The world that the next transfer stands for, if its source has built that.
+    provided: Option<Arc<World>>,
     round: Option<Round>,
     chunks: Chunks,
     /// The round whose wrong state the server has asked for, and the most bytes that it takes.
@@ -104,7 +107,8 @@ pub struct Replica {
 
 /// The world, and where it came from.
 struct LocalWorld {
-    world: World,
+    /// It is shared only with a source that [keeps it](crate::Source::on_step) between steps.
+    world: Arc<World>,
     /// The id of its setup.
     setup: u64,
     /// The start of the server that last confirmed it.
@@ -144,6 +148,7 @@ impl Replica {
             state: ClientState::new(hello, settings.team, settings.ready),
             packed_setup: None,
             local: None,
+            provided: None,
             round: None,
             chunks: Chunks::default(),
             upload: None,
@@ -174,6 +179,15 @@ impl Replica {
 
     /// The replica's world, once it has been [loaded](crate::Event::Loaded).
     pub fn world(&self) -> Option<&World> {
+        self.local.as_ref().map(|local| &*local.world)
+    }
+
+    /// For a source in this process: the next transfer loads this world, and needs no bytes.
+    pub fn provide_world(&mut self, world: Arc<World>) {
+        self.provided = Some(world);
+    }
+
+    pub(crate) fn shared_world(&self) -> Option<&Arc<World>> {
         self.local.as_ref().map(|local| &local.world)
     }
 

@@ -12,6 +12,7 @@ use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use phalanx_protocol::{Phase, Request};
+use phalanx_sim::reflect::{SmolStr, Value};
 use phalanx_sim::{OrderError, State, Tick, World};
 
 pub use frame::{Frame, Pose};
@@ -184,8 +185,11 @@ impl Session {
         let Some(event) = self.next_event(now, horizon)? else {
             return Ok(false);
         };
-        match (&event, self.driver.logic.world()) {
-            (Event::Tick(_), Some(world)) => self.game_events.collect(world),
+        match (&event, self.driver.logic.shared_world()) {
+            (Event::Tick(_), Some(world)) => {
+                self.game_events.collect(world);
+                self.driver.source.on_step(world);
+            }
             (Event::Loaded(tick), Some(world)) => {
                 let new = || Pacer::new(world.setup().tick_rate, self.settings.buffer);
                 self.pacer.get_or_insert_with(new).restart_at(*tick);
@@ -209,7 +213,7 @@ impl Session {
             }
             driver.check()?;
             let tick = driver.logic.world().map(World::tick);
-            if !tick.is_some_and(|tick| tick < horizon && driver.source.demand_turn(tick)) {
+            if !tick.is_some_and(|tick| tick < horizon && driver.source.demand_turn()) {
                 return Ok(None);
             }
         }
@@ -279,6 +283,18 @@ impl Session {
     /// have none. The first call [subscribes](Self::subscribe), if nothing has before.
     pub fn drain<T: State>(&mut self) -> impl Iterator<Item = (Tick, T)> + '_ {
         self.game_events.of::<T>().drain(..)
+    }
+
+    /// Keeps the game's events of this name from now on, until they are [drained](Self::drain_named).
+    /// A name that is no event of the game has none.
+    pub fn subscribe_named(&mut self, name: &str) {
+        self.game_events.names.insert(name.into());
+    }
+
+    /// The events that were [subscribed by name](Self::subscribe_named), oldest first, each with its
+    /// tick and its name.
+    pub fn drain_named(&mut self) -> impl Iterator<Item = (Tick, SmolStr, Value)> + '_ {
+        self.game_events.named.drain(..)
     }
 
     /// The replica, for its seat, the other seats, the phase and the end, once it has been let in.

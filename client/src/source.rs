@@ -2,11 +2,12 @@
 
 use std::any::Any;
 use std::panic;
+use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Instant;
 
 use phalanx_protocol::{ClientMessage, ServerMessage};
-use phalanx_sim::Tick;
+use phalanx_sim::World;
 
 use crate::{ClientError, Outage, Replica};
 
@@ -58,17 +59,15 @@ pub trait Source: Any + Send {
         None
     }
 
-    /// For a source that makes turns on demand: a frame wants the turn after `tick`. Returns whether
-    /// there may now be more to receive.
-    fn demand_turn(&mut self, _tick: Tick) -> bool {
+    /// For a source that makes turns on demand: a frame wants the next turn. Returns whether there
+    /// may now be more to receive.
+    fn demand_turn(&mut self) -> bool {
         false
     }
 
-    /// The server's time at `now`, which paces the client's reports. It differs from `now` only for
-    /// a source that runs its server faster or slower than real time.
-    fn server_time(&self, now: Instant) -> Instant {
-        now
-    }
+    /// For a source that has no world of its own: the replica's has taken a step. The source may
+    /// keep it, and must let go of it before it gives the next turn.
+    fn on_step(&mut self, _world: &Arc<World>) {}
 }
 
 /// What a [`Source`] receives.

@@ -3,21 +3,24 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use phalanx_client::{ClientError, Replica, ReplicaSettings, Source, SourceEvent};
-use phalanx_lockstep::{Command, Match, MatchSecrets, MatchSettings};
-use phalanx_protocol::{MatchId, Name, Occupant, Secret};
-use phalanx_replay::Spacing;
+use phalanx_client::{ClientError, Replica, ReplicaSettings, Source};
+use phalanx_lockstep::{CommandError, MatchError, MatchSettings};
+use phalanx_protocol::{
+    MatchId, Name, Occupant, Phase, SeatView, Secret, ServerMessage, Start, Token, Transfer,
+    Welcome,
+};
 use phalanx_sim::schema::Dropped;
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Game, PlayerId, Runtime, Tick, World};
 
-use super::{LocalError, LocalMatch};
+use super::{LocalError, LocalMatch, Stage};
+use crate::bots::Bots;
 use crate::saved::SavedGame;
 
 /// Nobody else can reach the match, so nothing of it is secret.
-const SECRETS: MatchSecrets = MatchSecrets::new(MatchId(0), [0; 32], 0);
+const NO_SECRET: Secret = Secret([0; 16]);
 
 /// Who plays a local match, and for how long.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +44,7 @@ pub struct LocalSettings {
 }
 
 impl LocalMatch {
-    /// A new match. It takes as long as building the world twice, and runs from the first poll on.
+    /// A new match. It takes as long as building the world, and runs from the first poll on.
     ///
     /// # Errors
     ///
@@ -53,7 +56,7 @@ impl LocalMatch {
         settings: &LocalSettings,
     ) -> Result<Self, LocalError> {
         let world = World::new(game, Arc::new(setup), runtime)?;
-        Self::open(world, runtime, without_limits(), settings)
+        Self::open(world, runtime, &MatchSettings::default(), settings)
     }
 
     /// Plays on from the last tick of a [saved game](Self::save), or of any other replay.
@@ -69,7 +72,7 @@ impl LocalMatch {
         path: &Path,
         settings: &LocalSettings,
     ) -> Result<Self, LocalError> {
-        let mut hosting = without_limits();
+        let mut hosting = MatchSettings::default();
         let mut settings = settings.clone();
         let saved = SavedGame::open(path, None)?;
         let kinds = settings.todays_kinds.take();
@@ -94,14 +97,17 @@ impl LocalMatch {
                 settings.bots.entry(seat.player.0).or_insert(bot.to_owned());
             }
         }
-        let mut local = Self::open(world, runtime, hosting, &settings)?;
+        let mut local = Self::open(world, runtime, &hosting, &settings)?;
         let mut replica = local.take_replica();
         for (_, order) in loaded.waiting.into_iter().filter(|it| it.0 == player) {
             if let Err(error) = replica.order(order) {
                 tracing::warn!(%error, "an order in the saved game is refused");
             }
         }
-        local.prepare(replica)?;
+        while let Some(message) = replica.poll_transmit() {
+            local.send(message)?;
+        }
+        local.replica = Some(replica);
         local.dropped = loaded.dropped;
         Ok(local)
     }
@@ -111,77 +117,124 @@ impl LocalMatch {
         &self.dropped
     }
 
+    /// `saved` has the names of a saved game's players, and those who are out.
     fn open(
         world: World,
         runtime: &Runtime,
-        mut hosting: MatchSettings,
+        saved: &MatchSettings,
         settings: &LocalSettings,
     ) -> Result<Self, LocalError> {
-        let game = world.game().clone();
-        let clock = Instant::now();
         let player = settings.player.unwrap_or_default();
-        let others = (0..world.setup().players).filter(|&seat| seat != player.0);
-        hosting.bots = others
-            .filter_map(|seat| Some((seat, settings.bot.clone()?)))
-            .collect();
-        hosting.bots.extend(settings.bots.clone());
-        // A bot's seat must bear the bot's name, by which a save knows it.
-        hosting
-            .names
-            .retain(|seat, _| !hosting.bots.contains_key(seat));
-        hosting.tick_limit = settings.tick_limit;
-        let hosted = Match::open(clock, world, runtime, SECRETS, hosting)?;
-
-        let token = hosted.tokens().seats.get(usize::from(player.0)).copied();
-        let token = token.flatten().ok_or(LocalError::Seat(player))?;
-        let mut replica_settings = ReplicaSettings::default();
-        replica_settings.name = settings.name.clone();
-        replica_settings.bot = settings.autopilot.clone();
-        let mut replica = Replica::new(&game, runtime, token, Secret([0; 16]), &replica_settings)?;
-        let mut local = Self {
-            hosted,
-            replica: None,
-            player,
-            clock,
-            polled: None,
+        let bots = bot_names(&world, player, settings).map_err(MatchError::from)?;
+        if player.0 >= world.setup().players
+            || bots.contains_key(&player.0)
+            || saved.out.contains(&player.0)
+        {
+            return Err(LocalError::Seat(player));
+        }
+        let seats = seats(&world, &bots, saved, settings);
+        let playing = bots.iter().filter(|(seat, _)| !saved.out.contains(seat));
+        let playing = playing.map(|(&seat, name)| (PlayerId(seat), name));
+        let bots = Bots::at_seats(world.game(), playing).expect("the names have been checked");
+        let world = Arc::new(world);
+        Ok(Self {
+            replica: Some(welcomed_replica(&world, runtime, &seats, settings)?),
+            stage: Stage::Between(world),
+            phase: Phase::Running,
+            tick_limit: settings.tick_limit.unwrap_or(Tick(u32::MAX - 1)),
             speed: 1.0,
+            player,
+            seats,
+            bots,
+            waiting: Vec::new(),
+            is_resigning: false,
+            forfeits: Vec::new(),
             outbox: VecDeque::new(),
-            resigning: None,
             saving: Weak::new(),
             dropped: Vec::new(),
-        };
-        replica.handle_connected(clock);
-        local.prepare(replica)?;
-        // A seat without a bot would be waited for.
-        let started = local.hosted.handle_command(clock, Command::Start);
-        started.map_err(|error| LocalError::Match(error.into()))?;
-        local.run_server();
-        Ok(local)
-    }
-
-    /// Passes messages both ways and loads the replica's world, so that the first frame need not.
-    /// The replica then waits for its session.
-    fn prepare(&mut self, mut replica: Replica) -> Result<(), ClientError> {
-        loop {
-            while let Some(SourceEvent::Message(message)) = self.outbox.pop_front() {
-                replica.handle_message(self.clock, message)?;
-            }
-            replica.preload(self.clock)?;
-            match replica.poll_transmit() {
-                Some(message) => self.send(message)?,
-                None => break,
-            }
-        }
-        self.replica = Some(replica);
-        Ok(())
+        })
     }
 }
 
-fn without_limits() -> MatchSettings {
-    let mut settings = MatchSettings::default();
-    settings.longest = Duration::MAX;
-    settings.grace = Duration::MAX;
-    settings.keyframes = Spacing::Never;
-    settings.checkpoint_work = u64::MAX;
-    settings
+/// The name of each seat's bot.
+fn bot_names(
+    world: &World,
+    player: PlayerId,
+    settings: &LocalSettings,
+) -> Result<BTreeMap<u16, String>, CommandError> {
+    let others = (0..world.setup().players).filter(|&seat| seat != player.0);
+    let mut bots =
+        BTreeMap::from_iter(others.filter_map(|seat| Some((seat, settings.bot.clone()?))));
+    bots.extend(settings.bots.clone());
+    for (&seat, name) in &bots {
+        if seat >= world.setup().players {
+            return Err(CommandError::NoSuchSeat(PlayerId(seat)));
+        }
+        if world.game().bot_names().all(|known| known != name) {
+            return Err(CommandError::NoSuchBot(name.clone()));
+        }
+    }
+    Ok(bots)
+}
+
+fn seats(
+    world: &World,
+    bots: &BTreeMap<u16, String>,
+    saved: &MatchSettings,
+    settings: &LocalSettings,
+) -> Vec<SeatView> {
+    let seat = |(number, team)| {
+        let player = PlayerId(number);
+        let saved_name = saved.names.get(&number).cloned().unwrap_or_default();
+        let (occupant, name) = match bots.get(&number) {
+            // A save knows a seat's bot by the seat's name.
+            Some(bot) => (Occupant::Bot, Name::new(bot).unwrap_or_default()),
+            None if player != settings.player.unwrap_or_default() => (Occupant::Vacant, saved_name),
+            None if settings.name == Name::default() => (Occupant::Client, saved_name),
+            None => (Occupant::Client, settings.name.clone()),
+        };
+        let mut seat = SeatView::new(player, name, team, occupant);
+        seat.forfeited = saved.out.contains(&number);
+        seat
+    };
+    let teams = world.game().teams(world.setup());
+    (0..).zip(teams).map(seat).collect()
+}
+
+/// A replica that has been told all that a server would, and takes `world` at its first poll.
+fn welcomed_replica(
+    world: &Arc<World>,
+    runtime: &Runtime,
+    seats: &[SeatView],
+    settings: &LocalSettings,
+) -> Result<Replica, ClientError> {
+    let mut replica_settings = ReplicaSettings::default();
+    replica_settings.bot = settings.autopilot.clone();
+    let token = Token {
+        match_id: MatchId(0),
+        secret: NO_SECRET,
+    };
+    let mut replica = Replica::new(world.game(), runtime, token, NO_SECRET, &replica_settings)?;
+    replica.provide_world(world.clone());
+
+    let mut welcome = Welcome::new(Some(settings.player.unwrap_or_default()), 1, 0);
+    welcome.tick_limit = settings.tick_limit;
+    let transfer = Transfer {
+        round: 1,
+        tick: world.tick(),
+        setup: 0,
+        setup_bytes: 0,
+        start: Start::Setup,
+    };
+    let now = Instant::now();
+    replica.handle_connected(now);
+    for message in [
+        ServerMessage::Welcome(welcome),
+        ServerMessage::Seats(seats.to_vec()),
+        ServerMessage::Phase(Phase::Running),
+        ServerMessage::Transfer(transfer),
+    ] {
+        replica.handle_message(now, message)?;
+    }
+    Ok(replica)
 }

@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 
 use phalanx_protocol::{End, EndReason};
 use phalanx_replay::{AtomicFile, Header, Keyframe, Writer};
-use phalanx_sim::Tick;
+use phalanx_sim::{Tick, World};
 
 use super::{LocalError, LocalMatch};
 
@@ -25,13 +25,14 @@ impl LocalMatch {
     ///
     /// # Errors
     ///
-    /// If the last save is still being written, or the system gives no thread.
+    /// If the last save is still being written, the rules have panicked, or the system gives no thread.
     pub fn save(&mut self, path: &Path) -> Result<Saving, LocalError> {
         if self.saving.strong_count() > 0 {
             return Err(LocalError::StillSaving);
         }
-        let tick = self.hosted.world().tick();
-        let write = self.capture();
+        let world = self.world().ok_or(LocalError::Stepping)?;
+        let tick = world.tick();
+        let write = self.capture(world);
         let busy = Arc::new(());
         self.saving = Arc::downgrade(&busy);
         let failed = |path: &Path, cause| LocalError::Save {
@@ -49,19 +50,13 @@ impl LocalMatch {
     }
 
     /// Takes all that a save needs of the match, and returns the slow work of writing it.
-    fn capture(&self) -> impl FnOnce(&Path) -> io::Result<()> + use<> {
-        let world = self.hosted.world();
+    fn capture(&self, world: &World) -> impl FnOnce(&Path) -> io::Result<()> + use<> {
         let game = world.game().clone();
         let setup = world.setup().clone();
         let snapshot = world.snapshot();
         let end = End::at(world, EndReason::Cut);
-        let waiting = self.hosted.waiting_orders(self.player);
-        let status = self.hosted.status(self.clock);
-        let mut seats = Vec::from_iter(status.seats.into_iter().map(|status| status.seat));
-        for seat in &mut seats {
-            // After loading, no turn would tell the simulation.
-            seat.forfeited &= self.resigning != Some(seat.player);
-        }
+        let waiting = self.waiting.clone();
+        let seats = self.seats.clone();
         move |path| {
             let output = AtomicFile::beside(path)?;
             let mut header = Header::new(&game, &setup).map_err(io::Error::other)?;

@@ -1,12 +1,15 @@
 //! A match in the process: its clock, its pauses and its seats.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use phalanx::protocol::{EndReason, Occupant, Phase, Request};
-use phalanx::sim::{PlayerId, Tick};
-use phalanx::{Event, LocalError};
+use phalanx::bots::Bots;
+use phalanx::protocol::{EndReason, ForfeitCause, Occupant, Phase, Receipt, Refusal, Request};
+use phalanx::sim::{PlayerId, System, Tick, World};
+use phalanx::{Event, LocalError, LocalMatch, Runtime};
 
-use crate::engine::{Engine, FRAME, start};
+use crate::engine::{Engine, FRAME, setup, start};
 
 #[test]
 fn a_local_match_runs_at_its_speed_and_an_order_enters_the_next_tick() {
@@ -87,4 +90,49 @@ fn wrong_seats_and_bots_are_refused() {
     assert!(matches!(beyond, Err(LocalError::Seat(PlayerId(2)))));
     let unknown = start("duel", |it| it.autopilot = Some("clever".to_owned()));
     assert!(matches!(unknown, Err(LocalError::Client(_))));
+}
+
+#[test]
+fn a_local_match_simulates_each_tick_once() {
+    let steps = Arc::new(AtomicU32::new(0));
+    let counted = steps.clone();
+    let count = System::new("count", phalanx::sim::Phase::Late, move |_, _| {
+        counted.fetch_add(1, Ordering::Relaxed);
+    });
+    let game = phalanx::game::builder("counted", 1)
+        .system(count)
+        .build()
+        .unwrap();
+    let local = LocalMatch::start(
+        &game,
+        &Runtime::default(),
+        setup("duel"),
+        &Default::default(),
+    );
+    let mut engine = Engine::new(local.unwrap());
+    engine.play(2);
+    assert_eq!((engine.tick(), steps.load(Ordering::Relaxed)), (60, 60));
+}
+
+#[test]
+fn a_local_match_ends_as_the_same_bots_do_offline() {
+    let mut engine = Engine::duel(|settings| settings.autopilot = Some("wander".to_owned()));
+    engine.until(|engine| engine.tick() == 300);
+    let game = phalanx::game::standard();
+    let mut bots = Bots::new(&game, 2, &["wander", "rush"].map(String::from)).unwrap();
+    let mut world = World::new(&game, setup("duel").into(), &Runtime::default()).unwrap();
+    (0..300).for_each(|_| bots.next_turn(&world).apply(&mut world));
+    assert_eq!(engine.world().hash(), world.hash());
+}
+
+#[test]
+fn a_resignation_refuses_the_waiting_orders_and_is_named_at_the_end() {
+    let mut engine = Engine::duel(|_| {});
+    engine.session.request(Request::Pause);
+    let order = engine.march();
+    engine.session.request(Request::Resign);
+    assert_eq!(engine.finish().verdict().unwrap().winners, [PlayerId(1)]);
+    let receipts = Vec::from_iter(engine.events.iter().flat_map(Event::receipts).cloned());
+    assert_eq!(receipts, [Receipt::refused(order, Refusal::Forfeited)]);
+    assert_eq!(engine.replica().forfeits()[0].cause, ForfeitCause::Resigned);
 }

@@ -1,7 +1,6 @@
 //! A replica's slow work, one piece at a time: loading a world, stepping it, uploading a wrong one.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use phalanx_protocol::limits::{CHUNK_BYTES, state_bytes};
 use phalanx_protocol::{ClientMessage, End, PackedState, Start, Transfer, Turn, WrongVerdict};
@@ -14,19 +13,11 @@ use crate::{ClientError, Event};
 /// Hardly any state packs to less for each unit, so a larger one is not even tried.
 const LEAST_BYTES_PER_UNIT: usize = 4;
 
-impl Replica {
-    /// Loads a world that has arrived and reports to the server, but keeps the events for
-    /// [`advance`](Self::advance). A source can call it to have the world built before the first frame.
-    ///
-    /// # Errors
-    ///
-    /// If the server's setup or snapshot is wrong.
-    pub fn preload(&mut self, now: Instant) -> Result<(), ClientError> {
-        self.load_if_complete()?;
-        self.report_if_due(now);
-        Ok(())
-    }
+fn unshared(world: &mut Arc<World>) -> &mut World {
+    Arc::get_mut(world).expect("a source lets go of the world before it gives a turn")
+}
 
+impl Replica {
     pub(super) fn work(&mut self) -> Result<(), ClientError> {
         self.send_upload();
         let tick = self.world().map_or(Tick(0), World::tick);
@@ -74,13 +65,9 @@ impl Replica {
             local.epoch = epoch;
             self.state.release_orders(true);
         } else {
-            let setup = self.unpacked_setup(transfer.setup)?;
-            let world = if let Start::Snapshot(_) = transfer.start {
-                let bytes = state.unpack(state_bytes(&setup))?;
-                World::restore(&self.game, setup, &self.runtime, &bytes)
-                    .map_err(ClientError::Snapshot)?
-            } else {
-                World::new(&self.game, setup, &self.runtime).map_err(ClientError::Setup)?
+            let world = match self.provided.take() {
+                Some(world) => world,
+                None => Arc::new(self.build_world(transfer, state)?),
             };
             let has_same_scripts = self
                 .world()
@@ -116,6 +103,20 @@ impl Replica {
         Ok(())
     }
 
+    fn build_world(
+        &mut self,
+        transfer: &Transfer,
+        state: PackedState,
+    ) -> Result<World, ClientError> {
+        let setup = self.unpacked_setup(transfer.setup)?;
+        if let Start::Snapshot(_) = transfer.start {
+            let bytes = state.unpack(state_bytes(&setup))?;
+            World::restore(&self.game, setup, &self.runtime, &bytes).map_err(ClientError::Snapshot)
+        } else {
+            World::new(&self.game, setup, &self.runtime).map_err(ClientError::Setup)
+        }
+    }
+
     fn unpacked_setup(&mut self, id: u64) -> Result<Arc<Setup>, ClientError> {
         match (self.packed_setup.take(), &self.local) {
             (Some((known, packed)), _) if known == id => Ok(Arc::new(packed.unpack()?)),
@@ -130,7 +131,7 @@ impl Replica {
             return Ok(());
         };
         WrongVerdict::check(world, None)?;
-        turn.apply(world);
+        turn.apply(unshared(world));
         self.hash_tick();
         self.think();
         if self.settings.auto_step {
@@ -150,7 +151,7 @@ impl Replica {
     }
 
     /// The world, unless its hash is another, which is a desync.
-    fn world_with_hash(&mut self, expected: StateHash) -> Option<&mut World> {
+    fn world_with_hash(&mut self, expected: StateHash) -> Option<&mut Arc<World>> {
         if self.world()?.hash() != expected {
             self.record_desync(expected, SyncState::Mismatch);
             self.round.as_mut()?.report_at_once();
@@ -180,7 +181,7 @@ impl Replica {
             return;
         };
         if let Some(Tick(tick)) = self.settings.corrupt.take_if(|at| *at == world.tick()) {
-            match world.corrupt() {
+            match unshared(world).corrupt() {
                 Some(unit) => tracing::warn!(tick, unit = unit.id(), "drill: moved a unit"),
                 None => tracing::warn!(tick, "drill: there is no unit to move"),
             }

@@ -5,11 +5,13 @@ use std::sync::Mutex;
 
 use super::density::DensityBuilder;
 use super::ids::{Ids, stand_in};
+use super::presentation::with_counters;
 use super::sight::{Sight, Vision};
-use super::{Density, EventRanks, EventSamples, Squad, VisibleSet};
+use super::{Density, EventRanks, EventSamples, Remembered, Squad, VisibleSet};
 use crate::entity::lock;
 use crate::game::{Action, Run};
-use crate::{Context, Entity, OrderError, PlayerId, Rect, Vec2, World, limits};
+use crate::state::Value;
+use crate::{Body, Context, Entity, OrderError, PlayerId, Rect, Vec2, World, limits};
 
 /// A viewport: left, top, right and bottom in whole world units, or the whole map.
 pub type Area = Option<[i32; 4]>;
@@ -105,6 +107,25 @@ impl Viewpoint {
         samples: &mut EventSamples,
     ) {
         samples.add(&self.sight(context, area), ranks, most);
+    }
+
+    /// All units that it sees, with the world's own ids and in their order, and the buildings that it
+    /// only remembers. It is for the renderer of a replica.
+    pub fn survey<'a>(&'a self, context: &Context<'a>) -> (Vec<&'a Body>, Vec<Remembered>) {
+        let sight = self.sight(context, None);
+        let mut bodies = Vec::new();
+        sight.each_seen(|body| bodies.push((body.entity, body)));
+        bodies.sort_unstable_by_key(|&(entity, _)| entity);
+        let (entities, bodies): (Vec<_>, _) = bodies.into_iter().unzip();
+        (bodies, sight.remembered(&entities))
+    }
+
+    /// What the game [shows](crate::GameBuilder::show_status) it alone, with the counters and the world's own ids.
+    pub fn status(&self, context: &Context<'_>) -> Option<Value> {
+        let player = self.vision.player;
+        let status = context.game().0.view_rules.status.as_ref();
+        let status = status.map(|of| of(context, player, &mut |entity| entity));
+        with_counters(status, context, player)
     }
 
     /// An overview of all that it sees, whatever the viewport is.

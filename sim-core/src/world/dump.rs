@@ -58,6 +58,13 @@ impl World {
         })
     }
 
+    /// Those of the last step's [events](Self::events) whose type has this name.
+    pub fn events_named(&self, name: &str) -> impl Iterator<Item = Value> + use<'_> {
+        let table = self.game().table(name);
+        let table = table.map(|table| &self.core.tables[table.index()]);
+        (0..).map_while(move |number| table?.event(number))
+    }
+
     fn record(&self, entity: Entity) -> Value {
         let core = &self.core;
         let mut fields = vec![("tick", Value::of(&core.tick)), ("id", Value::of(&entity))];
