@@ -225,7 +225,7 @@ impl SavedGame {
             }
             let dropped = migration.dropped().to_vec();
             for data in &dropped {
-                tracing::warn!("{}: {data}", self.file.path().display());
+                tracing::warn!("{}: dropped {data}", self.file.path().display());
             }
             Ok(Loaded {
                 world,

@@ -1,5 +1,6 @@
 //! Watches a game's folder during `play`.
 
+use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -8,7 +9,7 @@ use phalanx_script::read_folder;
 use phalanx_server::Host;
 use phalanx_sim::{Game, Scripts};
 
-use super::GameFolder;
+use super::{GameFolder, SCENARIO_FILE};
 
 /// How often `play` reads the folder. A change counts once two readings in a row agree.
 const WATCH_PERIOD: Duration = Duration::from_millis(250);
@@ -21,6 +22,8 @@ pub(crate) struct Watcher<'a> {
     known: Result<Scripts, String>,
     /// The last reading.
     seen: Result<Scripts, String>,
+    /// The scenario's file, as it was last read.
+    scenario: Option<Vec<u8>>,
     due: Instant,
 }
 
@@ -31,6 +34,7 @@ impl<'a> Watcher<'a> {
             game,
             known: Ok(folder.scripts.clone()),
             seen: Ok(folder.scripts.clone()),
+            scenario: fs::read(folder.path.join(SCENARIO_FILE)).ok(),
             due: Instant::now(),
         }
     }
@@ -49,6 +53,13 @@ impl<'a> Watcher<'a> {
                     tracing::error!("{cause}; the match goes on by the rules that it had")
                 }
             }
+        }
+        // An editor may remove or empty the file while it saves it.
+        if let Ok(scenario) = fs::read(self.folder.join(SCENARIO_FILE))
+            && !scenario.is_empty()
+            && self.scenario.replace(scenario.clone()) != Some(scenario)
+        {
+            tracing::warn!("{SCENARIO_FILE} has changed, which takes effect in the next match");
         }
         self.due = Instant::now() + WATCH_PERIOD;
     }

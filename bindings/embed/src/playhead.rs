@@ -77,3 +77,46 @@ impl Playhead {
         due
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::runner;
+    use crate::{GameData, Options, Origin};
+
+    #[test]
+    fn frames_stay_even_while_each_step_takes_most_of_a_tick() {
+        const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 240);
+        /// Of the eight frames in a tick.
+        const STEP_FRAMES: u32 = 6;
+        let origin = Origin::Scenario("duel".into());
+        let mut runner = runner::open(&GameData::standard(), origin, &Options::default()).unwrap();
+        let mut playhead = Playhead::new(true);
+        let start = Instant::now();
+        // The update that the match's thread is making, and the frame in which it is done.
+        let mut under_way: Option<(u32, Instant, Update)> = None;
+        let mut moments = Vec::new();
+        for frame in 0..400 {
+            let now = start + FRAME * frame;
+            if let Some((_, time, update)) = under_way.take_if(|it| it.0 <= frame) {
+                playhead.add(time, update);
+            }
+            under_way.get_or_insert_with(|| {
+                let update = runner::run(&mut *runner, [], now);
+                let frames = if update.picture.is_some() {
+                    STEP_FRAMES
+                } else {
+                    1
+                };
+                (frame + frames, now, update)
+            });
+            playhead.advance(now);
+            moments.push(playhead.moment());
+        }
+        for pair in moments[40..].windows(2) {
+            assert!((pair[1] - pair[0] - 0.125).abs() < 0.001, "{pair:?}");
+        }
+    }
+}
