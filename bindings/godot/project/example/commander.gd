@@ -14,6 +14,10 @@ var _aimed := Callable()
 @onready var _game: PhalanxMatch = %Match
 
 
+func _ready() -> void:
+	_game.loaded.connect(_stop_aiming)
+
+
 func _unhandled_input(event: InputEvent) -> void:
 	if not _game.has_world() or _game.is_over() or event is not InputEventMouse:
 		return

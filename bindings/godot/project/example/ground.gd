@@ -35,7 +35,7 @@ func _on_loaded() -> void:
 
 
 func _on_ticked(tick: int) -> void:
-	if tick >= _fog_tick + TICKS_BETWEEN_FOGS:
+	if tick >= _fog_tick + TICKS_BETWEEN_FOGS or _game.is_over():
 		_update_fog()
 
 

@@ -16,6 +16,8 @@ var _fading: Tween
 
 func _ready() -> void:
 	_game.loaded.connect(_on_loaded)
+	_game.ended.connect(hide.unbind(1))
+	_game.failed.connect(hide.unbind(1))
 	_game.ticked.connect(_update_account.unbind(1))
 	_game.phase_changed.connect(_on_phase_changed)
 	_game.order_refused.connect(func(_order: int, message: String) -> void: _tell(message))

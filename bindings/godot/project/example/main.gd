@@ -8,12 +8,14 @@ const EVENTS: Array[String] = ["fired", "burst"]
 @onready var _game: PhalanxMatch = %Match
 @onready var _menu: Control = %Menu
 @onready var _headline: Label = %Headline
+@onready var _detail: Label = %Detail
 @onready var _invite: LineEdit = %Invite
 
 
 func _ready() -> void:
+	_game.loaded.connect(_menu.hide)
 	_game.ended.connect(_on_ended)
-	_game.failed.connect(_show_menu)
+	_game.failed.connect(_on_failed)
 	(%Play as Button).pressed.connect(_play)
 	(%Join as Button).pressed.connect(_join)
 
@@ -30,9 +32,9 @@ func _join() -> void:
 
 func _enter(outcome: Error) -> void:
 	if outcome == OK:
-		_menu.hide()
+		_show_menu("Outpost", "Opening the match")
 	else:
-		_show_menu(_game.get_error_message())
+		_on_failed(_game.get_error_message())
 
 
 func _on_ended(result: Dictionary) -> void:
@@ -40,9 +42,14 @@ func _on_ended(result: Dictionary) -> void:
 	var verdict := "Victory" if _game.get_player() in winners else "Defeat"
 	if winners.is_empty() or _game.get_player() < 0:
 		verdict = "The match is over"
-	_show_menu("%s\n%s" % [verdict, result.message])
+	_show_menu(verdict, result.message)
 
 
-func _show_menu(headline: String) -> void:
+func _on_failed(message: String) -> void:
+	_show_menu("The match has failed", message)
+
+
+func _show_menu(headline: String, detail: String) -> void:
 	_headline.text = headline
+	_detail.text = detail
 	_menu.show()

@@ -10,6 +10,7 @@ var _camera: Camera2D = _example.get_node("%Camera")
 
 func _ready() -> void:
 	add_child(_example)
+	_game.order_refused.connect(func(_order: int, message: String) -> void: push_error(message))
 
 
 func test_a_match_against_the_bot_is_played_to_its_verdict() -> void:
@@ -20,6 +21,7 @@ func test_a_match_against_the_bot_is_played_to_its_verdict() -> void:
 	await _produce_a_tank()
 	await _build_a_turret()
 	await _attack_the_centre()
+	await _shell_the_enemy()
 	await _press("Resign")
 	await until(_game.is_over, "it ends")
 	check_contains(_example.get_node("%Headline").text, "Defeat")
@@ -69,23 +71,42 @@ func _attack_the_centre() -> void:
 	await _look_at(Vector2(64, 48))
 	_type(KEY_A)
 	_click(_on_screen(Vector2(72, 48)))
+	await until(func() -> bool: return _strongest_enemy() != PhalanxMatch.NO_UNIT, "they meet")
 
-	var sees_enemies := func() -> bool: return not _game.get_units(1).is_empty()
-	await until(sees_enemies, "the enemy is met")
-	_game.set_speed(1)
-	var enemy := _game.get_units(1)[0]
-	await _look_at(_game.get_pose(enemy).position)
-	_click(_on_screen(_game.get_pose(enemy).position), MOUSE_BUTTON_RIGHT)
-	await next(_game.order_applied)
-	var tank := _game.get_units(0, "tank")[0]
-	check_contains(str(_game.get_component(tank, "agenda").current), "Attack")
 
+# In a pause, the target can't get away between the look and the click.
+func _shell_the_enemy() -> void:
+	_game.pause()
+	await next(_game.phase_changed)
+	var enemy := _strongest_enemy()
+	var spot: Vector2 = _game.get_pose(enemy).position
+	await _look_at(spot)
+	var receipts := record(_game.order_applied)
 	var events := record(_game.game_event)
-	var is_barrage := func(event: Array) -> bool: return event[1].get("splash", 0) == 4
+	_click(_on_screen(spot), MOUSE_BUTTON_RIGHT)
 	_type(KEY_B)
-	_click(_on_screen(_game.get_pose(enemy).position))
+	_click(_on_screen(spot))
+	_game.set_speed(1)
+	_game.resume()
+	await until(func() -> bool: return receipts.size() == 2, "both orders apply")
+	var agenda: Dictionary = _game.get_component(_game.get_selection()[0], "agenda")
+	check_contains(str(agenda.current), '"Attack"')
+	var is_barrage := func(event: Array) -> bool: return event[1].get("splash", 0) == 4
 	await until(func() -> bool: return events.any(is_barrage), "the barrage lands")
 	await _photograph("battle")
+
+
+# Only those count that are well inside the team's sight.
+func _strongest_enemy() -> int:
+	var strongest := PhalanxMatch.NO_UNIT
+	var most_health := 0
+	for enemy in _game.get_units(1):
+		var around := Rect2(_game.get_pose(enemy).position, Vector2.ZERO).grow(6)
+		var health: int = _game.get_component(enemy, "health")
+		if health > most_health and _game.pick_box(around, 0) and _game.sees(around.get_center()):
+			strongest = enemy
+			most_health = health
+	return strongest
 
 
 func _select(unit: int) -> void:

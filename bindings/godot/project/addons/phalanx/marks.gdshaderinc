@@ -1,7 +1,4 @@
-// What the marks have in common in 2D and in 3D. Lengths are in world units.
-
-const float RING_WIDTH = 0.12;
-const float BAR_THICKNESS = 0.24;
+// What the marks have in common in 2D and in 3D.
 
 // `custom` is the custom data of a layer's instance.
 bool has_ring(vec4 custom) {

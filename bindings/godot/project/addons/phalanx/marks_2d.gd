@@ -6,7 +6,6 @@ extends PhalanxUnits2D
 
 
 func _init() -> void:
-	layer.turn = false
 	layer.show_remembered = false
 	layer.share_component = "health"
 

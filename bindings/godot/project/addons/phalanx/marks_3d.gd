@@ -9,7 +9,6 @@ extends PhalanxUnits3D
 
 
 func _init() -> void:
-	layer.turn = false
 	layer.show_remembered = false
 	layer.share_component = "health"
 	cast_shadow = SHADOW_CASTING_SETTING_OFF

@@ -5,6 +5,8 @@ render_mode unshaded, cull_disabled, skip_vertex_transform;
 #include "marks.gdshaderinc"
 
 uniform vec3 ring_color : source_color = vec3(1.0);
+uniform float ring_width = 0.12;
+uniform float bar_thickness = 0.24;
 uniform float bar_height = 2.0;
 
 // The ring lies this far above the ground, which would otherwise flicker through it.
@@ -20,10 +22,10 @@ void vertex() {
 	radius = length(MODEL_MATRIX[0].xyz);
 	is_bar = VERTEX.y;
 	if (is_bar > 0.5) {
-		at = has_bar(custom) ? VERTEX.xz * vec2(radius, BAR_THICKNESS * 0.5) : vec2(0.0);
+		at = has_bar(custom) ? VERTEX.xz * vec2(radius, bar_thickness * 0.5) : vec2(0.0);
 		VERTEX = (MODELVIEW_MATRIX * vec4(0.0, bar_height, 0.0, 1.0)).xyz + vec3(at, 0.0);
 	} else {
-		at = has_ring(custom) ? VERTEX.xz * (radius + RING_WIDTH * 1.5) : vec2(0.0);
+		at = has_ring(custom) ? VERTEX.xz * (radius + ring_width * 1.5) : vec2(0.0);
 		VERTEX = (MODELVIEW_MATRIX * vec4(vec3(at.x, RING_LIFT, at.y) / radius, 1.0)).xyz;
 	}
 }
@@ -32,7 +34,7 @@ void fragment() {
 	if (is_bar > 0.5) {
 		vec3 colour = bar_colour(at.x / radius * 0.5 + 0.5, custom.y);
 		ALBEDO = OUTPUT_IS_SRGB ? colour : pow(colour, vec3(2.2));
-	} else if (abs(length(at) - radius - RING_WIDTH) < RING_WIDTH * 0.5) {
+	} else if (abs(length(at) - radius - ring_width) < ring_width * 0.5) {
 		ALBEDO = ring_color;
 	} else {
 		discard;
