@@ -34,8 +34,9 @@ static void the_speed_multiplies_the_ticks(void) {
     Match duel = open_duel("{}");
     OK(phalanx_set_speed(duel.handle, 4));
     advance(&duel, 0);
-    for (int frame = 0; frame < 30; frame++) {
-        advance(&duel, TICK_NANOSECONDS);
+    // A poll may leave ticks undone on a busy machine, but never its first.
+    for (int frame = 0; frame < 8 * 30; frame++) {
+        advance(&duel, TICK_NANOSECONDS / 8);
     }
     CHECK(tick_of(duel.handle) >= 119 && tick_of(duel.handle) <= 121);
     OK(phalanx_close(duel.handle));

@@ -16,7 +16,9 @@ namespace Phalanx
 
         /// <summary>Null, a bool, a double, a string, a list or a dictionary.</summary>
         readonly object content;
-        /// <summary>The JSON that it was read from. A double can't hold every id, so whole numbers come from here.</summary>
+        /// <summary>
+        /// The JSON that it was read from. A double can't hold every id, so whole numbers come from here.
+        /// </summary>
         readonly ArraySegment<char> source;
 
         internal JsonValue(object content, ArraySegment<char> source)

@@ -42,7 +42,9 @@ namespace Phalanx
             }
         }
 
-        /// <summary>Takes the oldest event, which is an object with a <c>type</c>. They pile up until they are taken.</summary>
+        /// <summary>
+        /// Takes the oldest event, which is an object with a <c>type</c>. They pile up until they are taken.
+        /// </summary>
         public bool TryNextEvent(out JsonValue happened)
         {
             happened = AskJson(NextEvent);
@@ -62,7 +64,9 @@ namespace Phalanx
             return pose.Id != UnitPose.NoId;
         }
 
-        /// <summary>The unit that is drawn at a point, or else the nearest one within the slack, in world units.</summary>
+        /// <summary>
+        /// The unit that is drawn at a point, or else the nearest one within the slack, in world units.
+        /// </summary>
         public ulong? PickPoint(float x, float y, float slack = 0)
         {
             Check(Native.phalanx_pick_point(handle, x, y, slack, out ulong id));
@@ -107,7 +111,9 @@ namespace Phalanx
         /// <summary>The phase, the seats as a lobby shows them, the end and any outage.</summary>
         public JsonValue GetStatus() => AskJson(Native.phalanx_status);
 
-        /// <summary>The map's size, the terrains, the kinds, the orders, the bots and the game's presentation.</summary>
+        /// <summary>
+        /// The map's size, the terrains, the kinds, the orders, the bots and the game's presentation.
+        /// </summary>
         public JsonValue GetScene() => AskJson(Native.phalanx_scene);
 
         /// <summary>What the game shows the player alone, such as its funds.</summary>
@@ -158,7 +164,9 @@ namespace Phalanx
             return true;
         }
 
-        /// <summary>Asks until the answer fits, since another thread's poll may make it longer. Returns its count.</summary>
+        /// <summary>
+        /// Asks until the answer fits, since another thread's poll may make it longer. Returns its count.
+        /// </summary>
         int Ask<T>(Question<T> question, ref T[] buffer)
         {
             T[] array = buffer ?? Array.Empty<T>();

@@ -56,7 +56,9 @@ namespace Phalanx
             return new PhalanxMatch(Origin.Save, Utf8.Encode(path, nameof(path)), options);
         }
 
-        /// <summary>Joins a match by its invite or its link. It returns at once, and a poll throws if joining fails.</summary>
+        /// <summary>
+        /// Joins a match by its invite or its link. It returns at once, and a poll throws if joining fails.
+        /// </summary>
         public static PhalanxMatch Join(string invite, MatchOptions options = null)
         {
             return new PhalanxMatch(Origin.Server, Utf8.Encode(invite, nameof(invite)), options);
@@ -131,7 +133,9 @@ namespace Phalanx
         /// <summary>Sets how fast a local match or a replay plays, from 0 to 1000, with 1 as real time.</summary>
         public void SetSpeed(double speed) => Check(Native.phalanx_set_speed(handle, speed));
 
-        /// <summary>Saves a local match while it goes on. A <c>saved</c> or a <c>save_failed</c> event follows.</summary>
+        /// <summary>
+        /// Saves a local match while it goes on. A <c>saved</c> or a <c>save_failed</c> event follows.
+        /// </summary>
         public void Save(string path) => Check(Native.phalanx_save(handle, Utf8.Encode(path, nameof(path))));
 
         /// <summary>Moves a replay to a tick, or to the nearest that it has. A <c>loaded</c> event follows.</summary>

@@ -53,7 +53,13 @@ namespace Phalanx.Tests
             }
         }
 
-        public static void Equal<T>(T wanted, T value) => True(Equals(wanted, value), $"{value} is {wanted}");
+        public static void Equal<T>(T wanted, T value)
+        {
+            if (!Equals(wanted, value))
+            {
+                throw new Exception($"wanted `{wanted}`, but got `{value}`");
+            }
+        }
 
         public static T Throws<T>(Action call) where T : Exception
         {

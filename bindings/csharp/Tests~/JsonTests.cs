@@ -9,7 +9,8 @@ namespace Phalanx.Tests
     {
         public static void EverySortOfValueIsRead()
         {
-            const string text = @"{""a"":[true,null,-1.5e2,{},[]],""id"":18446744073709551614,""s"":""\""\\\n\u0001,ü}""}";
+            const string text =
+                @"{""a"":[true,null,-1.5e2,{},[]],""id"":18446744073709551614,""s"":""\""\\\n\u0001,ü}""}";
             JsonValue json = JsonReader.Read(text);
             True(json["a"][0].AsBool() && json["a"][1].IsNull && json["missing"].IsNull, "the words are read");
             Equal(-150.0, json["a"][2].AsDouble());
@@ -21,13 +22,15 @@ namespace Phalanx.Tests
 
         public static void ReadingAValueAsAnotherSortSaysWhatItIs()
         {
-            Equal("1.5 is not a whole number.", Throws<InvalidCastException>(() => JsonReader.Read("1.5").AsLong()).Message);
-            Equal("null is not a string.", Throws<InvalidCastException>(() => JsonReader.Read("null").AsString()).Message);
+            JsonValue json = JsonReader.Read("[1.5,null]");
+            Equal("1.5 is not a whole number.", Throws<InvalidCastException>(() => json[0].AsLong()).Message);
+            Equal("null is not a string.", Throws<InvalidCastException>(() => json[1].AsString()).Message);
         }
 
         public static void EverySortOfValueIsWritten()
         {
-            var values = new object[] { null, false, 1.5f, -2.25, ulong.MaxValue, "\"\n", Origin.Save, JsonReader.Read("{}") };
+            JsonValue read = JsonReader.Read("{}");
+            object[] values = { null, false, 1.5f, -2.25, ulong.MaxValue, "\"\n", Origin.Save, read };
             const string wanted = @"{""a"":[null,false,1.5,-2.25,18446744073709551615,""\u0022\u000a"",""Save"",{}]}";
             Equal(wanted, JsonWriter.Write(new Fields { ["a"] = values }));
             Throws<ArgumentException>(() => JsonWriter.Write(new Area()));

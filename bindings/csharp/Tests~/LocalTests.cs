@@ -15,7 +15,8 @@ namespace Phalanx.Tests
             using (var duel = Driver.Duel())
             {
                 ulong engineer = duel.Match.PickPoint(16, 54).Value;
-                uint number = duel.Match.Order("Move", new[] { engineer }, new Fields { ["to"] = new[] { 16.5f, 60.5f } });
+                var fields = new Fields { ["to"] = new[] { 16.5f, 60.5f } };
+                uint number = duel.Match.Order("Move", new[] { engineer }, fields);
                 Equal<long>(number, duel.PlayUntil("order_applied")["order"].AsLong());
                 True(duel.Match.TryGetPose(engineer, out UnitPose pose), "the engineer is seen");
                 Equal(PoseFlags.Marching, pose.Flags);
@@ -177,7 +178,8 @@ namespace Phalanx.Tests
                 Throws<ArgumentNullException>(() => duel.Match.Chat(null));
                 Throws<ArgumentException>(() => duel.Match.Chat("cut\0short"));
                 Throws<ArgumentException>(() => duel.Match.Chat("half a pair: \ud800"));
-                Throws<ArgumentOutOfRangeException>(() => duel.Match.GetNumbers("health", "", new ulong[2], 2, new double[1]));
+                Throws<ArgumentOutOfRangeException>(
+                    () => duel.Match.GetNumbers("health", "", new ulong[2], 2, new double[1]));
                 Throws<OverflowException>(() => duel.Match.Poll(TimeSpan.FromSeconds(-1)));
             }
         }

@@ -1,4 +1,5 @@
-// Declares what the sample uses of Unity, so that a compiler can check the sample's use of the wrapper. It is never run.
+// Declares what the sample uses of Unity, so that a compiler can check the sample's use of the wrapper.
+// It is never run.
 
 namespace UnityEngine
 {
