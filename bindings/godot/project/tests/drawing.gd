@@ -35,6 +35,8 @@ func test_marks_have_the_selection_and_the_health() -> void:
 		marks.layer.only_selected = true
 		await _check_shown(marks, 1)
 	await apply(game, "Wound", [tank_of(game)], {"health": 150})
+	# The nodes fill theirs later in the frame.
+	await get_tree().process_frame
 	check_equal(all_marks[0].multimesh.buffer.slice(12, 14), PackedFloat32Array([1, 0.25]))
 	check_equal(all_marks[1].multimesh.buffer.slice(16, 18), PackedFloat32Array([1, 0.25]))
 

@@ -36,5 +36,5 @@ game.timer("shells", { at = "point", player = "integer" }, function(shells)
     end
 end)
 
-game.goal("Raze the enemy's buildings, or hold all three zones for 20 seconds.")
+game.goal("Raze the enemy's buildings, or hold all three zones for 90 seconds.")
 game.button({ label = "Barrage", order = "Barrage", point = "at", hint = "Shells a spot that you see, for 200" })
