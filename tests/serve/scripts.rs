@@ -24,6 +24,36 @@ fn a_replica_without_the_files_plays_a_scripts_bot_and_is_repaired() {
 }
 
 #[test]
+fn a_thin_bot_without_the_files_plays_a_mod_unless_that_renumbers_its_orders() {
+    let sandbox = Sandbox::new();
+    let serve = |rules: &str| {
+        let definition = "game.define({ name = 'mod', version = 1, extends = true })";
+        sandbox.write("mod/game.lua", format!("{definition} {rules}"));
+        sandbox.serve("duel --game mod --bot 1=idle --ticks 90 --once")
+    };
+    let (server, invite) = serve("game.order('Cheer', {}, function() end)");
+    let played = sandbox
+        .join(&invite, "--mode thin --bot rush")
+        .wait()
+        .summary(0);
+    assert!(played["applied_orders"].as_u64() > Some(0), "{played}");
+    server.wait().summary(0);
+
+    let (server, invite) = serve("game.without_order('Move')");
+    let refused = sandbox.join(&invite, "--mode thin --bot rush").wait();
+    assert!(
+        refused.log.contains("other types or orders"),
+        "{}",
+        refused.log
+    );
+    sandbox
+        .join(&invite, "--mode thin --bot rush --game mod")
+        .wait()
+        .summary(0);
+    server.wait().summary(0);
+}
+
+#[test]
 fn play_reloads_a_saved_script_refuses_a_bad_one_and_leaves_a_replay_that_verifies() {
     let sandbox = Sandbox::new();
     sandbox.run("new mine").summary(0);

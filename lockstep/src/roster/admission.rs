@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use phalanx_protocol::{Build, BuildDifference, Dismissal, Hello, Mode, PROTOCOL_VERSION};
-use phalanx_sim::PlayerId;
+use phalanx_sim::schema::Part;
+use phalanx_sim::{Game, PlayerId};
 
 use super::seat::Holder;
 use super::tokens::Role;
@@ -92,8 +93,13 @@ fn find_rules(
         return Ok(None);
     };
     let has_rules = *rules == authority.rules;
-    let has_types =
-        |build: Build| build.difference(authority.build) != Some(BuildDifference::Types);
+    let has_types_of =
+        |build: Build, other| build.difference(other) != Some(BuildDifference::Types);
+    let has_types = |build| {
+        has_types_of(build, authority.build)
+            || (has_types_of(build, authority.host_build)
+                && keeps_hosts_orders(authority.world().game()))
+    };
     if has_rules && hello.build.is_some_and(has_types) {
         return Ok(None);
     }
@@ -108,6 +114,15 @@ fn find_rules(
         (Some(found), None) if !has_rules && earlier.next().is_none() => Ok(Some(found.clone())),
         _ => Err(Dismissal::Rules(authority.rules.clone())),
     }
+}
+
+/// Whether a game's scripts only add orders, so that the bytes of the host game's still mean the same.
+fn keeps_hosts_orders(game: &Game) -> bool {
+    let host = game.host();
+    let fields = |game: &Game, name| game.schema().value_type(Part::Order, name);
+    let mut own = game.order_names();
+    let is_kept = |name| own.next() == Some(name) && fields(game, name) == fields(&host, name);
+    game.has_hosts_parts() && host.order_names().all(is_kept)
 }
 
 /// Checks that there is room for a client without a seat. Watchers with players' tokens are counted
