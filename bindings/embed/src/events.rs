@@ -1,16 +1,27 @@
 //! A match's events as JSON objects, each with its `type`.
 
 use phalanx::protocol::{self, End, Receipt};
-use phalanx::sim::Tick;
 use phalanx::sim::state::Value;
+use phalanx::sim::{Fx, Tick};
 use phalanx::{Event, LocalError};
 use serde_json::json;
 
 use crate::Json;
 
+/// A fixed-point number is exact as a float, and stays one though it is whole.
 pub(crate) fn to_json(value: &Value) -> Json {
-    let parsed = protocol::Json::from(value).parse();
-    parsed.unwrap_or_default()
+    match value {
+        Value::Boolean(truth) => json!(truth),
+        Value::Integer(whole) => json!(whole),
+        Value::Fixed(number) => json!(f64::from(number.to_bits()) / f64::from(Fx::ONE.to_bits())),
+        Value::Text(text) => json!(text),
+        Value::List(items) => items.iter().map(to_json).collect(),
+        Value::Record(fields) => fields
+            .iter()
+            .map(|(name, it)| (name.as_str(), to_json(it)))
+            .collect(),
+        _ => Json::Null,
+    }
 }
 
 /// Ticks and loadings show in the pictures, and receipts are told one by one.
@@ -45,6 +56,7 @@ pub(crate) fn ended(end: &End) -> Json {
         "hash": end.hash,
         "reason": end.reason.name(),
         "message": end.reason.to_string(),
+        "verdict": verdict.map(|it| &it.reason),
         "winners": verdict.map_or(&[][..], |it| &it.winners),
         "scores": verdict.map_or(&[][..], |it| &it.scores),
     })

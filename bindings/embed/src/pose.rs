@@ -49,7 +49,7 @@ pub(crate) struct Sample {
     has_facing: bool,
 }
 
-pub(crate) fn float(value: Fx) -> f32 {
+fn float(value: Fx) -> f32 {
     value.to_bits() as f32 / Fx::ONE.to_bits() as f32
 }
 

@@ -9,7 +9,7 @@ use super::{EmbeddedMatch, entity};
 use crate::error::{ErrorKind, Result};
 use crate::events::to_json;
 use crate::picture::Picture;
-use crate::pose::{Tracks, float};
+use crate::pose::Tracks;
 use crate::{Json, Pose};
 
 /// A rectangle in world units, by any two opposite corners.
@@ -79,6 +79,9 @@ impl EmbeddedMatch {
             let [x, y] = [area.gap(0, pose.x), area.gap(1, pose.y)];
             x * x + y * y <= pose.radius * pose.radius && owner.is_none_or(|it| it == pose.player)
         };
+        if area.from.iter().chain(&area.to).any(|it| it.is_nan()) {
+            return Vec::new();
+        }
         let picked = self.pickable().filter(is_picked);
         picked.map(|pose| pose.id).collect()
     }
@@ -216,14 +219,13 @@ impl EmbeddedMatch {
 }
 
 fn number_in(value: &Value, field: &str) -> Option<f64> {
-    match if field.is_empty() {
+    let value = if field.is_empty() {
         value
     } else {
         value.get(field)?
-    } {
-        &Value::Integer(whole) => Some(whole as f64),
-        &Value::Fixed(number) => Some(float(number).into()),
-        &Value::Boolean(truth) => Some(u8::from(truth).into()),
-        _ => None,
+    };
+    match value {
+        Value::Boolean(truth) => Some(u8::from(*truth).into()),
+        other => to_json(other).as_f64(),
     }
 }

@@ -27,6 +27,7 @@ const RULES: &str = r#"
 game.define({ name = "field", version = 1 })
 game.component("life", { now = "integer" })
 game.resource("clock", { ticks = "integer" })
+game.resource("scale", { fine = game.default("number", 1 / 1024), whole = game.default("number", 3) })
 game.event("rang", { tick = "integer" })
 game.counter("Ticks", function() return world.tick() end)
 game.on_added("unit", function(unit)

@@ -168,5 +168,6 @@ fn a_resignation_ends_the_match_with_its_winner() {
     frames.game.request(Request::Resign).unwrap();
     frames.until(|it| it.game.is_over());
     assert_eq!(frames.events_of("ended")[0]["winners"], json!([1]));
+    assert_eq!(frames.events_of("ended")[0]["verdict"], "resignation");
     assert_eq!(frames.game.status().to_json()["phase"], "over");
 }

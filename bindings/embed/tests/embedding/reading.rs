@@ -82,6 +82,11 @@ fn a_point_and_a_box_pick_what_is_drawn_there() {
         to: [5.9, 8.0],
     };
     assert_eq!(game.pick_box(backward, None), [0, 1]);
+    let nowhere = Area {
+        from: [f32::NAN; 2],
+        to: [f32::NAN; 2],
+    };
+    assert!(game.pick_box(nowhere, None).is_empty());
 }
 
 #[test]
@@ -98,6 +103,10 @@ fn state_is_read_by_name_on_either_thread() {
         assert_eq!(
             game.player_status().unwrap()["counters"][0]["values"],
             json!([tick])
+        );
+        assert_eq!(
+            game.resource("scale").unwrap(),
+            json!({ "fine": 1.0 / 1024.0, "whole": 3.0 })
         );
         assert_eq!(game.component(1, "life").unwrap(), json!(null));
         let numbers = game.numbers(&[0, 1, Pose::NO_ID], "life", "now").unwrap();
