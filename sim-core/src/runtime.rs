@@ -1,12 +1,14 @@
 //! How a world is computed: threads, vector kernel and tuning. None of it changes a hash.
 
+mod pool;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Kernel, Supervisor, Tuning, supervisor};
+use pool::Pool;
 
 /// The most worker threads.
 const THREADS: usize = 1024;
@@ -14,7 +16,7 @@ const THREADS: usize = 1024;
 /// Threads, kernel and tuning. Clones share one pool of workers.
 #[derive(Clone, Debug)]
 pub struct Runtime {
-    pool: Option<Arc<ThreadPool>>,
+    pool: Option<Arc<Pool>>,
     kernel: Kernel,
     pub(crate) tuning: Arc<Tuning>,
     clock: fn() -> Duration,
@@ -46,14 +48,7 @@ impl Runtime {
         let kernel = kernel.resolve().ok_or(RuntimeError::Kernel(kernel))?;
         let pool = match threads {
             1 => None,
-            2..=THREADS => {
-                let pool = ThreadPoolBuilder::new()
-                    .num_threads(threads)
-                    .thread_name(|index| format!("phalanx-sim-{index}"))
-                    .build()
-                    .map_err(|error| RuntimeError::Pool(error.to_string()))?;
-                Some(Arc::new(pool))
-            }
+            2..=THREADS => Some(Arc::new(Pool::start(threads)?)),
             _ => return Err(RuntimeError::Threads(threads)),
         };
         Ok(Self {

@@ -18,7 +18,7 @@ use crate::picture::Picture;
 use crate::playhead::Playhead;
 use crate::runner::{Command, Update};
 use crate::worker::Worker;
-use crate::{GameData, Json, Options, Origin, Status};
+use crate::{GameData, Json, Options, Origin, Status, events};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -69,7 +69,9 @@ impl EmbeddedMatch {
     /// # Errors
     /// Once, if the match can't go on. Its last poses stay, and later polls do nothing.
     pub fn poll(&mut self, now: Instant) -> Result<()> {
-        for (time, update) in self.worker.poll(now) {
+        for (time, mut update) in self.worker.poll(now) {
+            let untimed = update.events.extract_if(.., |it| events::is_untimed(it));
+            self.events.extend(untimed);
             self.playhead.add(time, update);
         }
         let updates = self.playhead.advance(now);
@@ -98,6 +100,10 @@ impl EmbeddedMatch {
             return Ok(());
         };
         self.worker = Worker::Stopped;
+        // As without a thread of its own, where the world has gone with the worker.
+        if let Some(picture) = &mut self.picture {
+            picture.frozen = None;
+        }
         Err(failure)
     }
 

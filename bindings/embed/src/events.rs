@@ -85,3 +85,9 @@ pub(crate) fn saved(path: &std::path::Path, outcome: Result<Tick, LocalError>) -
         Err(cause) => json!({ "type": "save_failed", "path": path, "message": cause.to_string() }),
     }
 }
+
+/// Whether an event belongs to no tick, and so need not wait until one is shown.
+pub(crate) fn is_untimed(event: &Json) -> bool {
+    let sorts = ["saved", "save_failed", "chat", "denied", "seat_invite"];
+    sorts.iter().any(|&sort| event["type"] == sort)
+}

@@ -15,6 +15,9 @@ use crate::error::{ErrorKind, Result};
 use crate::picture::Picture;
 use crate::{Error, GameData, Json, Options, Origin, events};
 
+/// Lua and the loading of a world recurse, and a host's usual stack may be 1 MiB or less.
+pub(crate) const STACK_BYTES: usize = 8 << 20;
+
 /// What the owner of a match has asked for. It has checked that this fits the match's origin.
 pub(crate) enum Command {
     /// An order's number for the owner, and its bytes.
@@ -92,20 +95,28 @@ impl Update {
     }
 }
 
-/// A session or a playback. Neither method of it is called after a failure.
+/// A session or a playback. It is neither told anything nor run after a failure.
 pub(crate) trait Runner: Send {
     /// What comes of it is among the events of a later frame.
     fn obey(&mut self, command: Command) -> Result<()>;
 
     fn run_frame(&mut self, now: Instant, update: &mut Update) -> Result<()>;
 
+    /// After a failure: the events that no frame has told, once a save has been written.
+    fn last_events(&mut self) -> Vec<Json> {
+        Vec::new()
+    }
+
     /// The world of the last picture, unless a rules module has it.
     fn world(&self) -> Option<&World>;
 }
 
-/// Turns a panic of the rules, as which a script's fault comes too, into an error.
+/// Turns a panic of the rules, as which a script's fault comes too, into an error. The work gets another
+/// stack if the caller's is small, since a stranger's script could overflow that.
 fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch(work).map_err(|message| ErrorKind::Rules.because(message))?
+    const LEAST_STACK_BYTES: usize = 3 << 19;
+    let outcome = stacker::maybe_grow(LEAST_STACK_BYTES, STACK_BYTES, || catch(work));
+    outcome.map_err(|message| ErrorKind::Rules.because(message))?
 }
 
 pub(crate) fn open(data: &GameData, origin: Origin, options: &Options) -> Result<Box<dyn Runner>> {
@@ -133,6 +144,9 @@ pub(crate) fn run(
         runner.run_frame(now, &mut update)
     });
     update.failure = outcome.err();
+    if update.failure.is_some() {
+        update.events.extend(runner.last_events());
+    }
     update
 }
 

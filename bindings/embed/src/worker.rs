@@ -8,11 +8,8 @@ use std::time::Instant;
 use phalanx::sim::World;
 
 use crate::error::{ErrorKind, Result};
-use crate::runner::{self, Command, Runner, Update};
+use crate::runner::{self, Command, Runner, STACK_BYTES, Update};
 use crate::{GameData, Options, Origin};
-
-/// Lua and the loading of a world recurse, and a host's usual stack may be as small as 1 MiB.
-const STACK_BYTES: usize = 8 << 20;
 
 pub(crate) enum Worker {
     /// The runner, and the commands for its next frame.

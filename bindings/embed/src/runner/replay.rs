@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use phalanx::protocol::{Phase, Request};
+use phalanx::protocol::{End, EndReason, Phase, Request};
 use phalanx::replay::{FileError, FileSource, Playback, Record, ReplayFile};
 use phalanx::sim::{PlayerId, Tick, World};
 
@@ -42,9 +42,11 @@ pub(super) fn open(data: &GameData, path: &Path, options: &Options) -> Result<Re
     let mut status = Status::default();
     // Damage is reported when the playback comes to it.
     let mut is_damaged = false;
+    let mut has_upgrade = false;
     while !is_damaged {
         match reader.next_record() {
             Ok(Some(Record::Seats(seats))) if status.seats.is_empty() => status.seats = seats,
+            Ok(Some(Record::Upgrade(_))) => has_upgrade = true,
             Ok(Some(_)) => {}
             Ok(None) => break,
             Err(_) => is_damaged = true,
@@ -53,8 +55,13 @@ pub(super) fn open(data: &GameData, path: &Path, options: &Options) -> Result<Re
     status.tick_limit = Some(reader.tick());
     let start = file.header().start;
     let playback = file.playback_at(&data.game, &options.runtime()?, start);
+    let playback = playback.map_err(failure)?;
+    // Any era may lack an event that another has.
+    if let Some(world) = playback.world().filter(|_| !has_upgrade) {
+        check_events(world.game(), &options.events)?;
+    }
     Ok(ReplayRunner {
-        playback: playback.map_err(failure)?,
+        playback,
         file,
         options: options.clone(),
         camera: None,
@@ -107,15 +114,20 @@ impl ReplayRunner {
         Ok(())
     }
 
+    /// The replay of a match that still runs, or was cut short, has no end of its own.
+    fn end(&self) -> End {
+        self.playback.end().cloned().unwrap_or(End {
+            tick: self.playback.tick(),
+            hash: self.playback.simulation().hash(),
+            reason: EndReason::Cut,
+        })
+    }
+
     fn camera(&mut self) -> Result<&mut Camera> {
         let era = self.playback.era_id();
         let camera = match self.camera.take().filter(|it| it.0 == era) {
             Some((_, camera)) => camera,
             None => {
-                // Only the last era need have all of today's events.
-                if let Some(world) = self.playback.world().filter(|it| !it.game().is_scripted()) {
-                    check_events(world.game(), &self.options.events)?;
-                }
                 let viewer = self.options.player.filter(|_| !self.options.reveal);
                 let simulation = self.playback.simulation();
                 Camera::new(simulation, viewer.map(PlayerId), self.options.background)?
@@ -131,10 +143,13 @@ impl Runner for ReplayRunner {
             Command::Request(request) => self.is_paused = request == Request::Pause,
             Command::Speed(speed) => self.speed = speed,
             Command::Seek(tick) => {
-                let tick = tick.clamp(self.file.header().start, self.last_tick);
+                let tick = tick
+                    .min(self.status.tick_limit.unwrap_or(tick))
+                    .max(self.file.header().start);
                 self.file.seek(&mut self.playback, tick).map_err(failure)?;
                 self.moment = tick.0.into();
                 self.camera = None;
+                self.polled = None;
             }
             Command::Order(..) | Command::Save(_) => {
                 unreachable!("the owner never asks this of a replay")
@@ -156,11 +171,7 @@ impl Runner for ReplayRunner {
             update
                 .events
                 .extend(events::of_session(&phalanx::Event::Phase(phase)));
-            self.status.end = self
-                .playback
-                .end()
-                .filter(|_| phase == Phase::Over)
-                .cloned();
+            self.status.end = (phase == Phase::Over).then(|| self.end());
             update
                 .events
                 .extend(self.status.end.as_ref().map(events::ended));

@@ -144,16 +144,20 @@ impl SessionRunner {
                 _ => self.events.extend(events::of_session(&event)),
             }
         }
-        if let Some((path, saving)) = self.saving.take_if(|it| it.1.is_finished()) {
+        if self.saving.as_ref().is_some_and(|it| it.1.is_finished()) {
+            self.finish_saving();
+        }
+    }
+
+    fn finish_saving(&mut self) {
+        if let Some((path, saving)) = self.saving.take() {
             self.events.push(events::saved(&path, saving.wait()));
         }
     }
 
     /// A save waits for the one before it, since refusing it would lose a player's progress.
     fn save(&mut self, path: PathBuf) {
-        if let Some((path, saving)) = self.saving.take() {
-            self.events.push(events::saved(&path, saving.wait()));
-        }
+        self.finish_saving();
         match self.local().save(&path) {
             Ok(saving) => self.saving = Some((path, saving)),
             Err(cause) => self.events.push(events::saved(&path, Err(cause))),
@@ -199,7 +203,8 @@ impl Runner for SessionRunner {
             let camera = match &mut self.camera {
                 Some(camera) => camera,
                 none => {
-                    check_events(world.game(), &self.options.events)?;
+                    // Only the first world is asked, since a reload may take an event out.
+                    check_events(world.game(), &mem::take(&mut self.options.events))?;
                     let viewer = status.player.filter(|_| !self.options.reveal);
                     none.insert(Camera::new(world, viewer, self.options.background)?)
                 }
@@ -214,6 +219,12 @@ impl Runner for SessionRunner {
         polled.map_err(|cause| ErrorKind::Connection.because(cause))
     }
 
+    fn last_events(&mut self) -> Vec<Json> {
+        self.collect_events();
+        self.finish_saving();
+        mem::take(&mut self.events)
+    }
+
     fn world(&self) -> Option<&World> {
         self.session.as_ref()?.replica()?.world()
     }
@@ -222,10 +233,7 @@ impl Runner for SessionRunner {
 /// The library may be unloaded next, so none of its threads may be left.
 impl Drop for SessionRunner {
     fn drop(&mut self) {
-        if let Some((_, saving)) = self.saving.take() {
-            // Nobody is left to be told.
-            _ = saving.wait();
-        }
+        self.finish_saving();
         if let Some(session) = self.session.take() {
             session.leave().wait();
         }

@@ -42,6 +42,9 @@ game.order("Go", { to = "point" }, function(order, _, units)
 end)
 game.order("Flood", {}, function() world.fill_terrain({ x = 12, y = 1 }, { x = 12.5, y = 1.5 }, "water") end)
 game.order("Sulk", {}, function() return "no" end)
+game.order("Recurse", {}, function()
+    return setmetatable({}, { __index = function(t, key) return t[key] .. "" end }).x
+end)
 game.order("Fail", {}, function() error("it broke") end)
 "#;
 

@@ -171,3 +171,25 @@ fn a_resignation_ends_the_match_with_its_winner() {
     assert_eq!(frames.events_of("ended")[0]["verdict"], "resignation");
     assert_eq!(frames.game.status().to_json()["phase"], "over");
 }
+
+#[test]
+fn the_outcome_of_a_save_is_told_though_the_match_fails() {
+    let mut frames = Frames::field(json!({}));
+    frames
+        .game
+        .save(&frames.folder.path().join("no/such/folder"))
+        .unwrap();
+    frames.game.order("Fail", &[], "{}").unwrap();
+    frames.try_frame(FRAME).unwrap_err();
+    assert_eq!(frames.events_of("save_failed").len(), 1);
+}
+
+#[test]
+fn a_script_cannot_overflow_a_small_stack_of_the_hosts() {
+    let mut frames = Frames::field(json!({}));
+    frames.game.order("Recurse", &[], "{}").unwrap();
+    let small = std::thread::Builder::new().stack_size(128 << 10);
+    let polling = small.spawn(move || frames.try_frame(FRAME)).unwrap();
+    let error = polling.join().unwrap().unwrap_err();
+    assert!(error.message.contains("stack overflow"), "{error}");
+}

@@ -68,3 +68,15 @@ fn a_damaged_replay_plays_up_to_the_damage_and_then_says_so() {
     );
     assert!(frames.game.tick() > Some(0));
 }
+
+#[test]
+fn a_replay_that_was_cut_short_ends_all_the_same() {
+    let bytes = std::fs::read(in_repository("tests/corpus/replays/standard/duel.replay")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("short.replay");
+    std::fs::write(&path, &bytes[..bytes.len() / 8]).unwrap();
+    let mut frames = Frames::of(Origin::Replay(path), json!({}));
+    frames.game.set_speed(1000.0).unwrap();
+    frames.until(|it| it.game.is_over());
+    assert_eq!(frames.events_of("ended")[0]["reason"], "cut");
+}

@@ -32,6 +32,9 @@ struct OpenMatch {
     /// They are dropped after the match, which may be reading them.
     files: Files,
     is_online: bool,
+    /// The time of the last poll, and the match's own then, which stands while it is held up.
+    polled: Instant,
+    clock: Instant,
 }
 
 /// A local match, one on a server, or a replay. It polls itself while it is in the tree.
@@ -141,12 +144,18 @@ impl PhalanxMatch {
 
 impl PhalanxMatch {
     /// A paused tree holds a match up, unless it is online: a server drops a client that doesn't poll.
+    /// It is still polled, since a pause menu saves and loads.
     fn advance(&mut self, is_held: bool) -> Vec<Emission> {
-        let Some(open) = self.open.as_mut().filter(|it| it.is_online || !is_held) else {
+        let Some(open) = &mut self.open else {
             return Vec::new();
         };
+        let now = Instant::now();
+        if open.is_online || !is_held {
+            open.clock += now - open.polled;
+        }
+        open.polled = now;
         let tick_before = open.embedded.tick();
-        let outcome = open.embedded.poll(Instant::now());
+        let outcome = open.embedded.poll(open.clock);
         let outcome = outcome.map_err(|error| open.files.name_originals(error));
 
         let mut emissions = Vec::new();

@@ -127,6 +127,18 @@ func test_a_paused_tree_holds_a_local_match_up() -> void:
 	await next(game.ticked)
 
 
+func test_a_pause_menu_saves_and_loads() -> void:
+	var game := await started()
+	await until(func() -> bool: return game.get_tick() > 3, "the match runs")
+	get_tree().paused = true
+	game.save(SAVE)
+	check_equal(await next(game.saved), [SAVE])
+	game.load(SAVE, {})
+	await next(game.loaded)
+	check(game.get_tick() > 3, "the save has its tick")
+	get_tree().paused = false
+
+
 func test_no_signal_follows_a_handler_that_closes_the_match() -> void:
 	var game := new_match()
 	var ticks := record(game.ticked)

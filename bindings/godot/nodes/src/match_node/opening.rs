@@ -1,5 +1,7 @@
 //! The methods of `PhalanxMatch` that open and close a match.
 
+use std::time::Instant;
+
 use godot::builtin::AnyDictionary;
 use godot::global::Error as Code;
 use godot::prelude::*;
@@ -72,6 +74,8 @@ fn open(
         embedded: embedded.map_err(|error| files.name_originals(error))?,
         files,
         is_online,
+        polled: Instant::now(),
+        clock: Instant::now(),
     })
 }
 
