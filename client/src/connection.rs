@@ -156,7 +156,10 @@ impl Connection {
     pub fn rebind(&self) -> io::Result<()> {
         let _context = self.tokio.enter();
         match &self.transport {
-            Transport::Quic(endpoint, _) => endpoint.rebind(quic::socket(endpoint.local_addr()?)?),
+            Transport::Quic(endpoint, _) => {
+                let like = endpoint.local_addr()?;
+                phalanx_protocol::endpoint::rebind(endpoint, || quic::socket(like))
+            }
             Transport::Socket(..) => Err(io::ErrorKind::Unsupported.into()),
         }
     }

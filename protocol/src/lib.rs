@@ -1,7 +1,7 @@
 //! What a Phalanx server and its clients say to each other.
 //!
-//! Nothing here opens a socket or a file, and nothing knows a game's orders: to the protocol an
-//! order is bounded bytes with a sequence number per seat.
+//! Nothing here but the feature `endpoint` touches a socket or a file, and nothing knows a game's
+//! orders: to the protocol an order is bounded bytes with a sequence number per seat.
 //!
 //! ```
 //! use phalanx_protocol::{ClientMessage, FrameReader, limits};
@@ -20,6 +20,8 @@ pub mod codec;
 mod dismissal;
 mod encoding;
 mod end;
+#[cfg(all(feature = "endpoint", not(target_family = "wasm")))]
+pub mod endpoint;
 mod frame;
 mod ground;
 mod handshake;

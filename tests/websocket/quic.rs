@@ -1,11 +1,11 @@
 //! JSON over QUIC, as a bot in another language speaks it.
 
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, UdpSocket};
 use std::sync::Arc;
 
-use phalanx_protocol::{ALPN, ClientMessage, Mode, SERVER_NAME};
+use phalanx_protocol::{ALPN, ClientMessage, Mode, SERVER_NAME, endpoint};
 use quinn::crypto::rustls::QuicClientConfig;
-use quinn::{ClientConfig, Connection, ConnectionError, Endpoint, RecvStream, SendStream};
+use quinn::{ClientConfig, Connection, ConnectionError, EndpointConfig, RecvStream, SendStream};
 use serde_json::{Value, json};
 
 use crate::caller::hello;
@@ -24,7 +24,8 @@ pub async fn connect(
 ) -> Result<Connection, ConnectionError> {
     tls.alpn_protocols = vec![ALPN.to_vec()];
     let config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
-    let endpoint = Endpoint::client((Ipv4Addr::LOCALHOST, 0).into()).unwrap();
+    let bind = || UdpSocket::bind((Ipv4Addr::LOCALHOST, 0));
+    let endpoint = endpoint::open(EndpointConfig::default(), None, bind).unwrap();
     let address = server.said("address").parse().unwrap();
     let connecting = endpoint.connect_with(config, address, SERVER_NAME);
     connecting.unwrap().await

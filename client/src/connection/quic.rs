@@ -6,11 +6,11 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use phalanx_protocol::{Invite, SERVER_NAME};
+use phalanx_protocol::{Invite, SERVER_NAME, endpoint};
 use quinn::congestion::BbrConfig;
 use quinn::{
-    AckFrequencyConfig, ClientConfig, ConnectionError, Endpoint, EndpointConfig, TokioRuntime,
-    TransportConfig, TransportErrorCode, VarInt,
+    AckFrequencyConfig, ClientConfig, ConnectionError, Endpoint, EndpointConfig, TransportConfig,
+    TransportErrorCode, VarInt,
 };
 use quinn_proto::RandomConnectionIdGenerator;
 use rustls::AlertDescription;
@@ -133,7 +133,7 @@ impl Route {
         }
         let mut config = EndpointConfig::default();
         config.cid_generator(|| Box::new(RandomConnectionIdGenerator::new(CONNECTION_ID_BYTES)));
-        let endpoint = Endpoint::new(config, None, socket(server)?, Arc::new(TokioRuntime))?;
+        let endpoint = endpoint::open(config, None, || socket(server))?;
         Ok(slot.insert(endpoint).clone())
     }
 

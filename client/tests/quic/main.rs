@@ -3,12 +3,13 @@
 mod lanes;
 mod pinning;
 
+use std::net::UdpSocket;
 use std::sync::Arc;
 
 use phalanx_client::{ClientError, Connection};
-use phalanx_protocol::{ALPN, Fingerprint, Invite, MatchId, Secret, Token};
+use phalanx_protocol::{ALPN, Fingerprint, Invite, MatchId, Secret, Token, endpoint};
 use quinn::crypto::rustls::QuicServerConfig;
-use quinn::{Endpoint, ServerConfig};
+use quinn::{EndpointConfig, ServerConfig};
 use rcgen::{CertificateParams, KeyPair, PublicKeyData};
 use ring::digest::{SHA256, digest};
 use rustls::pki_types::PrivateKeyDer;
@@ -53,7 +54,8 @@ fn serve<F: Future<Output = ()> + Send>(
     act: impl Fn(quinn::Connection) -> F + Send + 'static,
 ) -> Invite {
     let _context = tokio.enter();
-    let endpoint = Endpoint::server(server, "127.0.0.1:0".parse().unwrap()).unwrap();
+    let bind = || UdpSocket::bind("127.0.0.1:0");
+    let endpoint = endpoint::open(EndpointConfig::default(), Some(server), bind).unwrap();
     let token = Token {
         match_id: MatchId(1),
         secret: Secret([0; 16]),

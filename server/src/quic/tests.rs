@@ -8,6 +8,7 @@ use std::fs;
 use std::net::{Ipv4Addr, UdpSocket};
 use std::time::{Duration, Instant};
 
+use phalanx_protocol::endpoint;
 use phalanx_protocol::limits::SERVER_FRAME_BYTES;
 use phalanx_protocol::{
     ALPN, ClientMessage, Dismissal, Encoding, FrameReader, Hello, MatchId, SERVER_NAME, Secret,
@@ -131,7 +132,7 @@ impl Rig {
     }
 
     async fn dial(&self) -> Result<Caller, ConnectionError> {
-        let endpoint = Endpoint::client(LOOPBACK.into()).unwrap();
+        let endpoint = client_endpoint();
         let address = self.listener.address;
         let connecting = endpoint.connect_with(self.client.clone(), address, SERVER_NAME);
         let connection = connecting.unwrap().await?;
@@ -274,10 +275,10 @@ fn a_changed_address_keeps_the_connection() {
             let (mut caller, outbox) = rig.enter(1).await;
             // A client may move only once its handshake has been confirmed.
             until(|| caller.connection.stats().frame_rx.handshake_done > 0).await;
-            let socket = UdpSocket::bind(LOOPBACK).unwrap();
-            let moved_to = socket.local_addr().unwrap();
-            assert_ne!(outbox.meter.stats().address, moved_to);
-            caller.endpoint.rebind(socket).unwrap();
+            let before = outbox.meter.stats().address;
+            endpoint::rebind(&caller.endpoint, || UdpSocket::bind(LOOPBACK)).unwrap();
+            let moved_to = caller.endpoint.local_addr().unwrap();
+            assert_ne!(before, moved_to);
             caller.say(&order(1, 1)).await;
             assert_eq!(rig.message().await, order(1, 1));
             let answer = ServerMessage::Receipts(Vec::new());
@@ -325,4 +326,9 @@ fn a_restarted_server_resets_the_connections_of_a_killed_one() {
         caller.say(&order(0, 100)).await;
         assert_eq!(caller.connection.closed().await, ConnectionError::Reset);
     });
+}
+
+fn client_endpoint() -> Endpoint {
+    let bind = || UdpSocket::bind(LOOPBACK);
+    endpoint::open(Default::default(), None, bind).unwrap()
 }

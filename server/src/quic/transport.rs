@@ -5,12 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
+use phalanx_protocol::endpoint;
 use phalanx_protocol::limits::DATAGRAM_BYTES;
 use quinn::congestion::{ControllerFactory, CubicConfig};
-use quinn::{
-    AckFrequencyConfig, Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfig,
-    VarInt,
-};
+use quinn::{AckFrequencyConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig, VarInt};
 use quinn_proto::HashedConnectionIdGenerator;
 
 use super::congestion::DelayControlFactory;
@@ -96,8 +94,7 @@ pub(super) fn endpoint(settings: &NetworkSettings, identity: &Identity) -> io::R
     config
         .cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)))
         .min_reset_interval(RESET_INTERVAL);
-    let socket = socket::udp(settings.listen)?;
-    Endpoint::new(config, Some(server), socket, Arc::new(TokioRuntime))
+    endpoint::open(config, Some(server), || socket::udp(settings.listen))
 }
 
 pub(super) fn transport(settings: &NetworkSettings) -> TransportConfig {

@@ -98,7 +98,7 @@ fn a_first_packet_costs_no_handshake_until_its_sender_has_shown_its_address() {
         async |rig| {
             // This carries a client's first packet to the server, and no answer back.
             let one_way = tokio::net::UdpSocket::bind(LOOPBACK).await.unwrap();
-            let endpoint = Endpoint::client(LOOPBACK.into()).unwrap();
+            let endpoint = client_endpoint();
             let address = one_way.local_addr().unwrap();
             let _deaf = endpoint.connect_with(rig.client.clone(), address, SERVER_NAME);
             let mut packet = [0; 2048];
