@@ -6,14 +6,14 @@ local fail, SHADOW = private.fail, private.SHADOW
 local all = env.world.all
 local libraries = { env.string, env.table, env.math, env.world, env.game }
 
-for _, name in ipairs({ "assert", "error", "ipairs", "rawequal", "select", "tonumber", "type", "_VERSION" }) do
+for _, name in ipairs({ "assert", "error", "ipairs", "rawequal", "select", "type", "_VERSION" }) do
     env[name] = _ENV[name]
 end
 env._G = env
 
 for _, name in ipairs({
     "abs", "ceil", "deg", "floor", "fmod", "huge", "maxinteger", "mininteger", "modf", "pi",
-    "rad", "sqrt", "tointeger", "type", "ult",
+    "rad", "tointeger", "type", "ult",
 }) do
     env.math[name] = math[name]
 end

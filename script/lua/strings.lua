@@ -96,17 +96,41 @@ function library.rep(subject, count, separator)
     return string.rep(subject, count, separator)
 end
 
+function env.tonumber(...)
+    local number = tonumber(...)
+    if math.type(number) == "float" and type((...)) == "string" then
+        return private.hexadecimal((...)) or number
+    end
+    return number
+end
+
+--- A format that gives the same for this value as the one named, if that one has a fault in MinGW.
+local function safer_format(flags, conversion, value)
+    if conversion == "o" and string.find(flags, "#.*%.0?0?$") then
+        -- It would leave out the digit of a zero.
+        return "%" .. string.match(flags, "^[^.]*") .. ".1o"
+    elseif string.lower(conversion) == "g" and math.type(value) then
+        -- It would give too little width to a whole number that ends in zeros.
+        local layout, precision = string.match(flags, "^([^.]*)(.*)")
+        if string.find(string.format("%" .. precision .. "g", value), "^%-?%d+$") then
+            return "%" .. layout .. ".0f"
+        end
+    end
+    return nil
+end
+
 function library.format(form, ...)
-    form = text(form)
-    for flags, conversion in string.gmatch(form, "%%([%-+ #%d.]*)(.?)") do
+    local values, count = table.pack(...), 0
+    form = string.gsub(text(form), "%%([%-+ #%d.]*)(.?)", function(flags, conversion)
         if not string.find("%cdioxXeEfgGs", conversion, 1, true) then
             fail("scripts have no format %" .. conversion)
         elseif string.lower(conversion) == "g" and string.find(flags, "#", 1, true) then
             -- C libraries disagree on it where a number rounds up to a power of ten.
             fail("scripts have no format %#" .. conversion)
         end
-    end
-    local values = table.pack(...)
+        count = conversion == "%" and count or count + 1
+        return flags ~= "" and safer_format(flags, conversion, values[count])
+    end)
     for index = 1, values.n do
         local value = values[index]
         if type(value) ~= "number" then

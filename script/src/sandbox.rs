@@ -5,6 +5,7 @@
 //! an upvalue. So any sandbox of the same scripts does for any call, and none is ever saved.
 
 mod bytecode;
+mod hexadecimal;
 mod lint;
 mod math;
 mod operators;
@@ -121,6 +122,7 @@ fn private_library(lua: &Lua, scripts: &Arc<Scripts>, env: &Table) -> Result<Tab
     let env = env.clone();
     let compile = move |lua: &Lua, Text(path)| compile(lua, &scripts, &path, &env);
     let fail = |_: &Lua, message: LuaString| refuse::<()>(message.to_string_lossy());
+    let hexadecimal = |_: &Lua, text: LuaString| Ok(hexadecimal::float(&text.to_string_lossy()));
     let power = |_: &Lua, (base, exponent)| Ok(libm::pow(base, exponent));
     let log = |_: &Lua, line: LuaString| {
         call::log(&line.to_string_lossy());
@@ -133,6 +135,7 @@ fn private_library(lua: &Lua, scripts: &Arc<Scripts>, env: &Table) -> Result<Tab
     )?;
     private.set("compile", lua.create_function(compile)?)?;
     private.set("fail", lua.create_function(fail)?)?;
+    private.set("hexadecimal", lua.create_function(hexadecimal)?)?;
     private.set("log", lua.create_function(log)?)?;
     private.set("path_of", lua.create_function(path_of)?)?;
     private.set("power", lua.create_function(power)?)?;

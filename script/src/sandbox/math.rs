@@ -15,6 +15,8 @@ pub(super) fn library(lua: &Lua) -> Result<Table> {
         ("asin", libm::asin),
         ("acos", libm::acos),
         ("exp", libm::exp),
+        // That of MinGW rounds twice.
+        ("sqrt", f64::sqrt),
     ];
     for (name, function) in of_one_number {
         math.set(name, lua.create_function(move |_, x| Ok(function(x)))?)?;

@@ -2,6 +2,10 @@
 //!
 //! Both binary ones group from the right, and `^` binds tighter than any other. So each rewriting keeps
 //! the meaning of what is around it, and no parser is needed. Every line keeps its number.
+//!
+//! A [hexadecimal] float is written as a decimal one.
+
+use super::hexadecimal;
 
 /// The text must compile as it is.
 pub(super) fn rewrite(source: &str) -> String {
@@ -9,15 +13,23 @@ pub(super) fn rewrite(source: &str) -> String {
     let mut rest = source;
     while !rest.is_empty() {
         let (token, after) = rest.split_at(token_length(rest));
+        let float = hexadecimal::float(token).map(decimal);
         rewritten += match token {
             "^" => "^ false ^",
             ".." => ".. false ..",
             "#" => " nil ^",
-            other => other,
+            other => float.as_deref().unwrap_or(other),
         };
         rest = after;
     }
     rewritten
+}
+
+fn decimal(float: f64) -> String {
+    match float.is_finite() {
+        true => format!("{float:e}"),
+        false => "1e999".to_owned(),
+    }
 }
 
 /// The line of the first literal or name that is longer than so many bytes.
@@ -42,7 +54,13 @@ fn token_length(text: &str) -> usize {
         }
         [b'[', ..] => long_bracket(text).unwrap_or(1),
         [b'"' | b'\'', ..] => quoted(text.as_bytes()),
-        [b'0'..=b'9', ..] => run(|it| it.is_ascii_alphanumeric() || it == '.'),
+        [b'0'..=b'9', ..] => {
+            let length = run(|it| it.is_ascii_alphanumeric() || it == '.');
+            match text.as_bytes()[length - 1..] {
+                [b'p' | b'P', b'+' | b'-', ..] => length + 1 + token_length(&text[length + 1..]),
+                _ => length,
+            }
+        }
         [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => run(|it| it.is_ascii_alphanumeric() || it == '_'),
         [b'.', b'.', b'.', ..] => 3,
         [b'.', b'.', ..] => 2,
@@ -80,6 +98,12 @@ mod tests {
         assert_eq!(rewrite("a1..b"), "a1.. false ..b");
         assert_eq!(rewrite("f(... ..1.5)"), "f(... .. false ..1.5)");
         assert_eq!(rewrite("t[#t]"), "t[ nil ^t]");
+    }
+
+    #[test]
+    fn hexadecimal_floats_become_decimal_and_integers_stay() {
+        assert_eq!(rewrite("0x1.8p-1-0xe+0X.4"), "7.5e-1-0xe+2.5e-1");
+        assert_eq!(rewrite("x0x1p-1 .. 0x1p9999"), "x0x1p-1 .. false .. 1e999");
     }
 
     #[test]

@@ -95,6 +95,40 @@ fn the_length_of_a_table_with_holes_follows_from_its_entries_alone() {
     play("", &[body]);
 }
 
+/// Plain Lua gives something else for each of these on Windows.
+#[test]
+fn numbers_are_read_written_and_rooted_as_on_linux() {
+    let body = "assert(math.sqrt(0x1.fffffffffffffp1023) == 0x1.fffffffffffffp511)
+        assert(0x20db4.8000f00811f000100p846 == 0x1.06da400078041p863)
+        assert(tonumber(' -0x20db4.8000f00811f000100p846 ') == -0x1.06da400078041p863)
+        assert(tonumber('0x1p4294967296') == math.huge)
+        assert(('%%%4G|%-+9.9g|%#3.0o'):format(100, 1e6, 0) == '% 100|+1000000 |  0')";
+    play("", &[body]);
+}
+
+#[cfg(unix)]
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(150))]
+
+    #[test]
+    fn hexadecimal_floats_are_read_as_c_reads_them(
+        numeral in "0x[0-9a-f]{1,3}\\.[008f1]{0,24}p(-10[2-8][0-9]|10[12][0-9]|[-+]?[0-9])",
+    ) {
+        let [ours, plain] = both(&format!("('%.17g %.17g'):format({numeral}, tonumber('-{numeral}'))"));
+        prop_assert!(plain.is_some());
+        prop_assert_eq!(ours, plain);
+    }
+
+    #[test]
+    fn the_formats_that_are_replaced_give_what_c_gives(
+        format in "-?\\+?0?[1-9]?(\\.[0-9]?)?[gG]|-?#0?[1-9]?(\\.[02]?)?o",
+        number in "-?(0|[1-9]{1,3}0{0,6})(\\.[059]{1,2})?",
+    ) {
+        let [ours, plain] = both(&format!("('%{format}'):format({number})"));
+        prop_assert_eq!(ours, plain);
+    }
+}
+
 #[test]
 fn no_string_tells_an_address_or_the_sign_of_a_nan() {
     let body = "assert(tostring({}) == 'table' and tostring(print) == 'function')
