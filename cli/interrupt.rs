@@ -1,13 +1,19 @@
 //! Turns Ctrl-C, SIGTERM and SIGHUP into requests to finish.
 
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
-
+#[cfg(unix)]
+use self::unix::register;
+#[cfg(windows)]
+use self::windows::register;
 use crate::cli::Failure;
 
 /// How long a command waits for the network before it looks for an interrupt again.
@@ -24,7 +30,7 @@ pub(crate) enum Signal {
 }
 
 /// The requests to finish that have come.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Interrupt {
     ctrl_c: Flag,
     term: Flag,
@@ -44,28 +50,14 @@ impl Interrupt {
             hangup: Flag::default(),
             fatal: raised,
         };
-        interrupt.register().map_err(failure)
+        register(interrupt).map_err(failure)
     }
 
     /// Keeps each signal for [`next`](Self::next). That is for a server, which winds down in steps.
     pub(crate) fn catch_each() -> Result<Self, Failure> {
-        // A file that meets the size limit is then a failed write, and not the end of the process.
         #[cfg(unix)]
-        flag::register(signal_hook::consts::SIGXFSZ, Flag::default()).map_err(failure)?;
-        Self::default().register().map_err(failure)
-    }
-
-    fn register(self) -> io::Result<Self> {
-        for (signal, raised) in [(SIGINT, &self.ctrl_c), (SIGTERM, &self.term)] {
-            // In this order, the first signal finds the flag still down.
-            flag::register_conditional_default(signal, self.fatal.clone())?;
-            flag::register(signal, raised.clone())?;
-        }
-        #[cfg(unix)]
-        if !ignores_hangup() {
-            flag::register(signal_hook::consts::SIGHUP, self.hangup.clone())?;
-        }
-        Ok(self)
+        unix::survive_full_files().map_err(failure)?;
+        register(Self::default()).map_err(failure)
     }
 
     pub(crate) fn is_raised(&self) -> bool {
@@ -93,23 +85,4 @@ impl Interrupt {
 
 fn failure(cause: io::Error) -> Failure {
     Failure::System("handle signals", cause)
-}
-
-/// Whether the process was started to outlive its terminal, as by `nohup`.
-///
-/// `sigaction` would need `unsafe`. Linux lists the ignored signals, and elsewhere a child shows it,
-/// which inherits them.
-#[cfg(unix)]
-fn ignores_hangup() -> bool {
-    let listed = || {
-        let status = std::fs::read_to_string("/proc/self/status").ok()?;
-        let mask = status.lines().find_map(|it| it.strip_prefix("SigIgn:"))?;
-        let mask = u128::from_str_radix(mask.trim(), 16).ok()?;
-        Some(mask & (1 << (signal_hook::consts::SIGHUP - 1)) != 0)
-    };
-    listed().unwrap_or_else(|| {
-        let mut child = std::process::Command::new("/bin/sh");
-        let status = child.args(["-c", "kill -HUP $$"]).status();
-        status.is_ok_and(|status| status.success())
-    })
 }

@@ -32,6 +32,7 @@ mod tick_times;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{panic, thread};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use phalanx_config::Catalogue;
@@ -42,6 +43,9 @@ use failure::Failure;
 use logging::LogFormat;
 use progress::Progress;
 use scripts::GameFolder;
+
+/// The stack of a main thread on Linux and macOS. On Windows that has 1 MiB, so a command runs on another.
+const STACK_BYTES: usize = 8 << 20;
 
 /// A deterministic lockstep RTS simulation server.
 #[derive(Parser)]
@@ -159,6 +163,18 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// `--version` this prints and ends the process. It installs a logger unless there is one.
 #[must_use]
 pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
+    if !cfg!(windows) {
+        return run_command(game, catalogue);
+    }
+    let command = thread::Builder::new()
+        .name("main".to_owned())
+        .stack_size(STACK_BYTES)
+        .spawn(|| run_command(game, catalogue));
+    let outcome = command.expect("a new process can start a thread").join();
+    outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
+}
+
+fn run_command(game: Game, catalogue: Catalogue) -> ExitCode {
     let mut grammar = help::describe(CommandLine::command(), &game);
     let line = CommandLine::from_arg_matches(&grammar.get_matches_mut())
         .unwrap_or_else(|error| error.format(&mut grammar).exit());

@@ -3,8 +3,18 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
+
+/// On Windows a virus scanner or an indexer opens a new file for a moment, in which neither it nor
+/// its folder can be renamed. These outlast that.
+const RENAME_TRIES: usize = 25;
+const RENAME_PAUSE: Duration = Duration::from_millis(20);
+
+/// `ERROR_ACCESS_DENIED` and `ERROR_SHARING_VIOLATION`.
+const IN_USE_ON_WINDOWS: [Option<i32>; 2] = [Some(5), Some(32)];
 
 /// A temporary file that takes the place of another on [`commit`](Self::commit).
 ///
@@ -45,14 +55,27 @@ impl AtomicFile {
     pub fn commit(mut self) -> io::Result<()> {
         self.file().sync_all()?;
         // On Windows, `persist` cannot replace a file that is being read.
-        fs::rename(self.file.path(), &self.target)?;
+        rename(self.file.path(), &self.target)?;
         self.file.disable_cleanup(true);
-        // Only Unix can open a folder as a file.
-        if cfg!(unix) {
-            File::open(folder_of(&self.target))?.sync_all()?;
+        match cfg!(unix) {
+            true => File::open(folder_of(&self.target))?.sync_all(),
+            // A file's name is among what Windows syncs with it.
+            false => self.file().sync_all(),
         }
-        Ok(())
     }
+}
+
+/// Does what [`fs::rename`] does, but on Windows waits up to half a second for a file that is in use.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    for _ in 1..RENAME_TRIES {
+        match fs::rename(from, to) {
+            Err(error) if cfg!(windows) && IN_USE_ON_WINDOWS.contains(&error.raw_os_error()) => {
+                thread::sleep(RENAME_PAUSE);
+            }
+            outcome => return outcome,
+        }
+    }
+    fs::rename(from, to)
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -80,6 +103,30 @@ mod tests {
         let reader = File::open(&path).unwrap();
         written(&path, "new").commit().unwrap();
         assert_eq!(io::read_to_string(reader).unwrap(), "old");
+        assert_eq!(fs::read_to_string(&path).unwrap(), "new");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[cfg(windows)]
+    #[test]
+    fn a_commit_waits_for_a_reader_who_forbids_it() {
+        use std::os::windows::fs::OpenOptionsExt;
+
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        written(&path, "old").commit().unwrap();
+        let scanner = File::options()
+            .read(true)
+            .share_mode(0)
+            .open(&path)
+            .unwrap();
+        assert!(written(&path, "refused").commit().is_err());
+        let new = written(&path, "new");
+        thread::spawn(move || {
+            thread::sleep(2 * RENAME_PAUSE);
+            drop(scanner);
+        });
+        new.commit().unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "new");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     }

@@ -37,7 +37,7 @@ use phalanx_sim::setup::Setup;
 use phalanx_sim::{Game, Tick};
 use serde::{Deserialize, Serialize};
 
-pub use atomic_file::AtomicFile;
+pub use atomic_file::{AtomicFile, rename};
 pub use checkpoint::Checkpoint;
 pub use cut::{Cut, CutRange, cut};
 pub use diff::{Diff, OrderDifference, StateDifference, diff};

@@ -5,7 +5,7 @@ mod adoption;
 use std::error::Error;
 use std::fmt::Display;
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -17,10 +17,9 @@ use ring::hmac::{self, HMAC_SHA256};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::server::ParsedCertificate;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use tempfile::NamedTempFile;
 
 pub(crate) use self::adoption::last_unsettled_use;
-use crate::disk::sync_folder;
+use crate::disk::{private_draft, sync_folder};
 use crate::{ServerError, sha256, tls};
 
 const KEY_FILE: &str = "server.key";
@@ -110,9 +109,7 @@ fn for_quic(pinned: Arc<CertifiedKey>) -> Arc<QuicServerConfig> {
 /// The file appears whole or not at all, for its owner only. If two servers race, one wins.
 fn create_key(data: &Path, path: &Path) -> io::Result<String> {
     let key = KeyPair::generate().map_err(io::Error::other)?;
-    let mut file = NamedTempFile::new_in(data)?;
-    file.write_all(key.serialize_pem().as_bytes())?;
-    file.as_file().sync_all()?;
+    let file = private_draft(data, key.serialize_pem().as_bytes())?;
     match file.persist_noclobber(path) {
         Ok(_) => tracing::info!(path = %path.display(), "made the server's key"),
         Err(lost) if lost.error.kind() == ErrorKind::AlreadyExists => {}
@@ -124,6 +121,8 @@ fn create_key(data: &Path, path: &Path) -> io::Result<String> {
 
 #[cfg(test)]
 mod tests {
+    use phalanx_testkit::rights::{is_open_to_others, open_to_all};
+
     use super::*;
 
     #[test]
@@ -134,18 +133,12 @@ mod tests {
         assert_ne!(fingerprint(one.path()), fingerprint(other.path()));
     }
 
-    #[cfg(unix)]
     #[test]
     fn only_its_owner_can_read_the_key() {
-        use std::os::unix::fs::PermissionsExt;
-
         let data = tempfile::tempdir().unwrap();
+        open_to_all(data.path());
         Identity::open(data.path(), None, None).unwrap();
-        let mode = fs::metadata(data.path().join(KEY_FILE))
-            .unwrap()
-            .permissions()
-            .mode();
-        assert_eq!(mode & 0o777, 0o600);
+        assert!(!is_open_to_others(&data.path().join(KEY_FILE)));
     }
 
     #[test]

@@ -74,7 +74,6 @@ fn a_sidecar_port_that_is_no_port_is_refused() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_signal_ends_the_wait_for_the_sidecar() {
     let sandbox = Sandbox::new();
@@ -165,11 +164,8 @@ fn an_unwanted_server_plays_out_its_matches_and_delivers_their_results_before_it
     receiver.wait_for(&promised.id, "match.result", 2);
     sidecar.let_it_look();
     // Its pod may be deleted meanwhile, and that is no second signal.
-    #[cfg(unix)]
-    {
-        server.process.signal("TERM");
-        server.process.wait_for_log("a second signal suspends");
-    }
+    server.process.signal("TERM");
+    server.process.wait_for_log("a second signal suspends");
     assert_eq!(sidecar.pod().state, "Allocated");
     takes.store(true, Ordering::Relaxed);
     assert_eq!(server.process.wait().summary(0)["undelivered"], 0);

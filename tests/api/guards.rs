@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::openapi::operations;
 use crate::server::{Server, hear};
+use phalanx_testkit::rights::{is_open_to_others, open_to_all};
 use phalanx_testkit::{Sandbox, wait_for};
 
 const TOKEN: &str = "a-token-of-our-own";
@@ -49,6 +50,7 @@ fn every_guarded_route_refuses_all_but_the_whole_token() {
 #[test]
 fn a_made_token_is_kept_for_its_owner_and_out_of_the_log() {
     let sandbox = Sandbox::new();
+    open_to_all(&sandbox.path("."));
     let first = Server::start_with(&sandbox, "", &[("RUST_LOG", "trace")]);
     let hosted = first.create(json!({}));
     first.post(&hosted.path("/seats/0/kick"), "").expect(204);
@@ -56,12 +58,7 @@ fn a_made_token_is_kept_for_its_owner_and_out_of_the_log() {
     let log = first.process.log();
     assert_eq!(token.len(), 64);
     assert!(!log.contains(&token) && !log.contains(hosted.seat(1).rsplit('/').next().unwrap()));
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let file = sandbox.path("phalanx-data/api.token").metadata().unwrap();
-        assert_eq!(file.permissions().mode() & 0o777, 0o600);
-    }
+    assert!(!is_open_to_others(&sandbox.path("phalanx-data/api.token")));
     drop(first);
     assert_eq!(Server::start(&sandbox, "").token, token);
 }

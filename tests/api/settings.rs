@@ -244,7 +244,6 @@ fn no_help_listing_or_error_shows_a_secret() {
     run(&sandbox, "settings", &[("PHALANX_API_TOKEN", "short")]).assert_refused("16 to");
 }
 
-#[cfg(unix)]
 #[test]
 fn a_drain_by_signal_keeps_the_api_up_until_the_last_match_ends() {
     let sandbox = Sandbox::new();

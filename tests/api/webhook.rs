@@ -216,7 +216,6 @@ fn a_replay_that_is_too_large_is_reported_and_left_to_retention() {
     assert!(report.is_some_and(|it| it.contains(&hosted.id)), "{log}");
 }
 
-#[cfg(unix)]
 #[test]
 fn a_drain_waits_for_the_last_result_unless_its_time_is_up() {
     let receiver = Receiver::start(None, |_| status("503 Later"));

@@ -170,7 +170,6 @@ fn the_peak_of_memory_leaves_out_the_program_that_started_it() {
     assert!(peak > 0.0 && peak < 200.0, "{peak}");
 }
 
-#[cfg(unix)]
 #[test]
 fn an_interrupted_host_sums_up_what_it_has_measured() {
     let sandbox = Sandbox::new();

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use phalanx_protocol::{Entry, Turn};
 use phalanx_replay::{Reader, Writer};
 use phalanx_sim::{PlayerId, StateHash, Tick};
+use phalanx_testkit::rights::{is_open_to_others, open_to_all};
 use phalanx_testkit::{Process, Sandbox};
 use serde_json::Value;
 
@@ -236,7 +237,6 @@ fn a_journal_that_cannot_be_resumed_is_left_untouched_and_works_again_once_mende
     duel.resume();
 }
 
-#[cfg(unix)]
 #[test]
 fn sigterm_suspends_a_match_and_the_next_start_goes_on_with_it() {
     let mut duel = Duel::start("--ticks 120 --once --on-term suspend");
@@ -250,7 +250,6 @@ fn sigterm_suspends_a_match_and_the_next_start_goes_on_with_it() {
     duel.finish_whole();
 }
 
-#[cfg(unix)]
 #[test]
 fn a_drain_lets_a_player_come_back_and_exits_when_the_match_is_over() {
     let mut duel = Duel::open("--ticks 60 --on-term drain");
@@ -262,7 +261,6 @@ fn a_drain_lets_a_player_come_back_and_exits_when_the_match_is_over() {
     duel.finish_whole();
 }
 
-#[cfg(unix)]
 #[test]
 fn a_second_signal_cuts_a_drain_short_and_ctrl_c_suspends_a_plain_server() {
     let mut duel = Duel::start("--on-term drain");
@@ -280,7 +278,6 @@ fn a_second_signal_cuts_a_drain_short_and_ctrl_c_suspends_a_plain_server() {
     duel.resume();
 }
 
-#[cfg(unix)]
 #[test]
 fn what_outlasts_the_time_for_a_drain_is_suspended() {
     let mut duel = Duel::open("--on-term drain --drain-time 300ms");
@@ -307,19 +304,14 @@ fn a_limit_on_the_size_of_files_is_reported_and_does_not_end_the_server() {
 #[test]
 fn secrets_are_for_the_owner_and_in_no_log_or_replay_and_go_with_the_end() {
     let sandbox = Sandbox::new();
+    open_to_all(&sandbox.path("."));
     let line = "serve march --ticks 5 --once --listen 127.0.0.1:0 --data data --json";
     let logging = [("RUST_LOG", "phalanx=trace")];
     let mut server = sandbox.start_with(&Vec::from_iter(line.split(' ')), &logging);
     let listening = server.wait_for_event("listening");
     let notes = Path::new(listening["replay"].as_str().unwrap()).with_file_name("notes");
-    #[cfg(unix)]
     for path in [&notes, &sandbox.path("data/server.key")] {
-        use std::os::unix::fs::PermissionsExt;
-
-        assert_eq!(
-            fs::metadata(path).unwrap().permissions().mode() & 0o777,
-            0o600
-        );
+        assert!(!is_open_to_others(path), "{path:?}");
     }
     let first_note = phalanx_testkit::json_lines(&fs::read_to_string(&notes).unwrap()).remove(0);
     let invites = [

@@ -197,7 +197,6 @@ fn a_frozen_player_stops_nobody_and_catches_up() {
     );
 }
 
-#[cfg(unix)]
 #[test]
 fn an_interrupted_client_frees_its_seat_and_an_interrupted_server_ends_the_match_for_all() {
     let sandbox = Sandbox::new();

@@ -173,7 +173,6 @@ fn every_report_of_a_result_says_why_a_player_forfeited() {
     assert!(shown.wait().stdout.contains("Forfeits: player 1 absent"));
 }
 
-#[cfg(unix)]
 mod signals {
     use super::*;
 
@@ -229,6 +228,31 @@ mod signals {
         assert_eq!(lines.last().unwrap()["state"], "suspended");
     }
 
+    #[cfg(windows)]
+    #[test]
+    fn a_closing_console_a_logoff_and_a_shutdown_suspend_a_server_that_would_drain() {
+        let sandbox = Sandbox::new();
+        let line = "duel --bot 0=idle --bot 1=idle --on-term drain";
+        for (index, event) in ["HUP", "LOGOFF", "SHUTDOWN"].into_iter().enumerate() {
+            let (server, listening) = sandbox.serve_at(ANY_PORT, line);
+            assert_eq!(listening["resumed"], index > 0);
+            server.signal(event);
+            assert_eq!(server.wait().summary(0)["state"], "suspended");
+        }
+    }
+
+    #[cfg(windows)]
+    #[test]
+    fn the_end_of_the_session_suspends_a_server_unless_it_is_called_off() {
+        let sandbox = Sandbox::new();
+        let (server, _) = sandbox.serve("duel --bot 0=idle --bot 1=idle --hashes live");
+        server.end_session(false);
+        sandbox.reach("live", sandbox.hashes("live").len() + 15);
+        server.end_session(true);
+        assert_eq!(server.wait().summary(0)["state"], "suspended");
+    }
+
+    #[cfg(unix)]
     #[test]
     fn under_nohup_a_hangup_does_nothing() {
         let script = r#"trap "" HUP; exec "$0" serve duel --listen 127.0.0.1:0 --json"#;
@@ -245,11 +269,11 @@ mod signals {
     }
 }
 
-#[cfg(unix)]
 mod privacy {
-    use std::fs::{self, Permissions};
-    use std::os::unix::fs::PermissionsExt;
+    use std::fs;
     use std::path::{Path, PathBuf};
+
+    use phalanx_testkit::rights::{is_open_to_others, open_to_all};
 
     use super::*;
 
@@ -260,15 +284,14 @@ mod privacy {
 
     fn open_to_others(folder: &Path) -> Vec<PathBuf> {
         let mut paths = all_in(folder);
-        paths.retain(|path| fs::metadata(path).unwrap().permissions().mode() & 0o077 != 0);
+        paths.retain(|path| is_open_to_others(path));
         paths.sort();
         paths
     }
 
     fn open_up(folder: &Path) {
         for path in all_in(folder) {
-            let mode = if path.is_dir() { 0o755 } else { 0o644 };
-            fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+            open_to_all(&path);
         }
     }
 
@@ -276,6 +299,7 @@ mod privacy {
     fn a_data_folder_is_for_its_owner_alone_also_one_that_was_open_before() {
         let sandbox = Sandbox::new();
         let data = sandbox.path("data");
+        open_to_all(&sandbox.path("."));
         let demo = "demo --scenario duel --ticks 3 --http 127.0.0.1:0 --data data/demo";
         sandbox.run(demo).summary(0);
         assert_eq!(open_to_others(&data), [] as [PathBuf; 0]);

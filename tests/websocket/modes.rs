@@ -159,7 +159,6 @@ fn the_operator_sees_a_websocket_with_its_mode_and_its_link() {
     assert!(server.metric("sent_bytes_total") > 500);
 }
 
-#[cfg(unix)]
 #[test]
 fn a_server_that_stops_says_so_and_has_logged_no_secret() {
     let sandbox = Sandbox::new();

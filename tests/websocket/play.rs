@@ -16,7 +16,6 @@ fn start(sandbox: &Sandbox, line: &str) -> (Process, Caller) {
     (process, Caller::open(link))
 }
 
-#[cfg(unix)]
 #[test]
 fn two_matches_of_play_run_at_once_and_ctrl_c_leaves_each_a_whole_replay() {
     let sandbox = Sandbox::new();
@@ -45,7 +44,6 @@ fn two_matches_of_play_run_at_once_and_ctrl_c_leaves_each_a_whole_replay() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn play_without_json_prints_the_link_and_then_the_way_to_the_replay() {
     let sandbox = Sandbox::new();

@@ -337,7 +337,6 @@ fn the_viewer_is_for_its_own_link_and_origin_and_a_few_tabs() {
     wait_for("a free place", || enter().ok());
 }
 
-#[cfg(unix)]
 #[test]
 fn a_damaged_or_mismatching_replay_is_shown_up_to_its_problem() {
     let (sandbox, hashes) = record();

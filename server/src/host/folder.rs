@@ -1,6 +1,5 @@
 //! The layout of the data folder, and the small files in which a host keeps track of a match.
 
-#[cfg(unix)]
 mod privacy;
 
 use std::fs::{self, DirEntry, File, Metadata, TryLockError};
@@ -10,12 +9,14 @@ use std::time::SystemTime;
 
 use phalanx_lockstep::EarlyEnd;
 use phalanx_protocol::MatchId;
+use phalanx_replay::rename;
 use phalanx_sim::World;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{
-    create_private, make_folder, open_private, private_file, private_folder, replace, sync_folder,
+    append_private, create_private, create_private_folder, make_folder, open_private, replace,
+    sync_folder,
 };
 use crate::{Match, MatchSettings, ServerError, Status};
 
@@ -116,7 +117,6 @@ impl DataFolder {
             Err(TryLockError::Error(cause)) => return Err(unusable(cause)),
         };
         folder.prepare().map_err(unusable)?;
-        #[cfg(unix)]
         privacy::restore(&folder.0);
         Ok((folder, lock))
     }
@@ -147,7 +147,7 @@ impl DataFolder {
     pub(super) fn commit_draft(&self, id: MatchId) -> io::Result<()> {
         let draft = self.draft_of(id);
         sync_folder(&draft.0)?;
-        fs::rename(draft.0, self.of(id).0)?;
+        rename(&draft.0, &self.of(id).0)?;
         sync_folder(&self.0.join(MATCHES))
     }
 
@@ -169,7 +169,7 @@ impl DataFolder {
         }
         let target = name(number);
         let copy = || {
-            private_folder().create(&draft.0)?;
+            create_private_folder(&draft.0)?;
             for name in [RECORD, JOURNAL, NOTES, CHECKPOINT] {
                 if let Some(mut old) = unless_missing(File::open(folder.0.join(name)))? {
                     let mut new = create_private(&draft.0.join(name))?;
@@ -178,7 +178,7 @@ impl DataFolder {
                 }
             }
             sync_folder(&draft.0)?;
-            fs::rename(&draft.0, &target)?;
+            rename(&draft.0, &target)?;
             sync_folder(&folder.0)
         };
         copy().inspect_err(|_| drop(draft.delete()))?;
@@ -208,7 +208,7 @@ pub(super) struct MatchFolder(PathBuf);
 
 impl MatchFolder {
     pub(super) fn create(&self, record: &Record) -> io::Result<()> {
-        private_folder().create(&self.0)?;
+        create_private_folder(&self.0)?;
         self.write_json(RECORD, record)
     }
 
@@ -284,7 +284,7 @@ impl MatchFolder {
     /// Blames the match in advance for a crash in what it is `doing`. This only has to outlive the
     /// process, and waiting for the disk would lengthen the time in which a kill counts as a crash.
     pub(super) fn add_to_crash_log(&self, weight: u32, doing: &str) {
-        let file = private_file().append(true).open(self.0.join(CRASH_LOG));
+        let file = append_private(&self.0.join(CRASH_LOG));
         let line = format!("{weight} {doing}\n");
         if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
             tracing::warn!(%error, "cannot note that the match is being resumed");

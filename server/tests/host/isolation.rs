@@ -6,7 +6,7 @@ use phalanx_sim::Tick;
 
 use crate::rig::{Rig, healthy, play_until_dismissed, request, stepping};
 use crate::traps::{self, Trap};
-use phalanx_testkit::{wait_for, wait_until};
+use phalanx_testkit::wait_until;
 
 fn assert_failed_alone(rig: &Rig, failed: MatchId, other: MatchId) {
     let state = rig.await_state(failed, "failed");
@@ -116,7 +116,7 @@ fn a_stepped_match_gives_way_to_those_with_a_clock() {
                 .ok()
         })
     };
-    let paced = wait_for("its thread", || niceness(ids[0]));
+    let paced = phalanx_testkit::wait_for("its thread", || niceness(ids[0]));
     wait_until("a lower priority", || {
         niceness(ids[1]) == Some((paced + 10).min(19))
     });

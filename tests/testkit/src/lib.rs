@@ -5,6 +5,9 @@
 pub mod https;
 pub mod patch;
 pub mod race;
+pub mod rights;
+#[cfg(windows)]
+mod windows;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -22,6 +25,9 @@ pub use patch::patched_game;
 /// How long a test waits for a condition. It only ends a test that hangs.
 pub const PATIENCE: Duration = Duration::from_secs(180);
 
+/// A look at a file or a process is dear under Wine.
+const POLL_PAUSE: Duration = Duration::from_millis(if cfg!(windows) { 25 } else { 5 });
+
 /// Polls `condition` until it gives a value. Panics after [`PATIENCE`], naming `what`.
 pub fn wait_for<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
     let began = Instant::now();
@@ -30,7 +36,7 @@ pub fn wait_for<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
             return value;
         }
         assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
-        thread::sleep(Duration::from_millis(5));
+        thread::sleep(POLL_PAUSE);
     }
 }
 

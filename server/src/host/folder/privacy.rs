@@ -1,11 +1,11 @@
 //! Takes back the rights that others have to a data folder, as to one that was copied or mounted.
 
-use std::fs::{self, Metadata, Permissions};
+use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use super::{LOCK, MATCHES, SCRATCH, ids_in};
+use crate::disk::{belongs_to_owner_of, is_shared, unshare};
 
 /// The server's own files at the top of the folder.
 const FILES: [&str; 8] = [
@@ -18,12 +18,6 @@ const FILES: [&str; 8] = [
     "api.lock",
     "webhook.secret",
 ];
-
-/// The permissions of a file's group and of everybody else.
-const OF_OTHERS: u32 = 0o077;
-
-/// Marks a folder that several users share, such as `/tmp`.
-const STICKY: u32 = 0o1000;
 
 /// A failure is only logged, since some file systems have no such permissions.
 pub(super) fn restore(data: &Path) {
@@ -46,7 +40,7 @@ fn restrict_data_folder(data: &Path) -> io::Result<()> {
         }
     }
     if is_the_servers_alone(data)? {
-        restrict(data, &fs::metadata(data)?)?;
+        restrict(data)?;
     }
     outcome
 }
@@ -56,7 +50,7 @@ fn is_data_folder(path: &Path) -> bool {
 }
 
 fn restrict_matches(folder: &Path) -> io::Result<()> {
-    let mut outcome = restrict(folder, &fs::metadata(folder)?);
+    let mut outcome = restrict(folder);
     for id in ids_in(folder)? {
         outcome = outcome.and(restrict_match(&folder.join(id.to_string())));
     }
@@ -65,8 +59,7 @@ fn restrict_matches(folder: &Path) -> io::Result<()> {
 
 /// A folder that is private already is not searched, so a start does not look at every file.
 fn restrict_match(folder: &Path) -> io::Result<()> {
-    let metadata = fs::symlink_metadata(folder)?;
-    if !metadata.is_dir() || !is_shared(&metadata) {
+    if !fs::symlink_metadata(folder)?.is_dir() || !is_shared(folder)? {
         return Ok(());
     }
     restrict_tree(folder)
@@ -83,33 +76,27 @@ fn restrict_tree(path: &Path) -> io::Result<()> {
 /// Whether restricting the folder itself takes nothing from anybody. It would if the folder is another
 /// user's, as a volume's root is, or if it has other things that are open, as with `--data .`.
 fn is_the_servers_alone(data: &Path) -> io::Result<bool> {
-    let folder = fs::metadata(data)?;
-    let server = fs::metadata(data.join(LOCK))?.uid();
-    if folder.uid() != server || folder.mode() & STICKY != 0 {
+    if !belongs_to_owner_of(data, &data.join(LOCK))? {
         return Ok(false);
     }
     let mut items = fs::read_dir(data)?.flatten();
-    Ok(!items.any(|item| fs::metadata(item.path()).is_ok_and(|found| is_shared(&found))))
+    Ok(!items.any(|item| is_shared(&item.path()).unwrap_or(false)))
 }
 
 /// What a link leads to is the operator's, such as a mounted secret.
 fn restrict_unless_link(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
         Ok(metadata) if metadata.is_symlink() => Ok(()),
-        Ok(metadata) => restrict(path, &metadata),
+        Ok(_) => restrict(path),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Err(error) => Err(error),
     }
 }
 
-fn restrict(path: &Path, metadata: &Metadata) -> io::Result<()> {
-    if !is_shared(metadata) {
-        return Ok(());
-    }
-    fs::set_permissions(path, Permissions::from_mode(metadata.mode() & !OF_OTHERS))
-        .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
-}
-
-fn is_shared(metadata: &Metadata) -> bool {
-    metadata.mode() & OF_OTHERS != 0
+fn restrict(path: &Path) -> io::Result<()> {
+    let outcome = is_shared(path).and_then(|is_shared| match is_shared {
+        true => unshare(path),
+        false => Ok(()),
+    });
+    outcome.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
 }
