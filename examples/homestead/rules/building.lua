@@ -35,8 +35,10 @@ game.order("Build", { kind = "kind", at = "point" }, function(order, player, uni
 end)
 
 game.order("Finish", { site = "entity" }, function(order, player, units)
-    if not world.has(order.site, "site") or world.owner(order.site) ~= player then
-        return "that is no unfinished building of yours"
+    if not world.unit(order.site) or world.owner(order.site) ~= player then
+        return "that is no building of yours"
+    elseif not world.has(order.site, "site") then
+        return tasks.assign(tasks.able(units), { doing = "walking", place = world.position(order.site) })
     end
     return tasks.assign(tasks.able(units, "worker"), { doing = "building", target = order.site })
 end)

@@ -53,21 +53,16 @@ local function is_victim(cloud, other)
     return other and world.has(other, "struck") and world.are_enemies(world.owner(cloud), world.owner(other))
 end
 
-game.on_enter(function(cloud, other)
-    if other and is_victim(cloud, other) then
-        world.set_speed(other, SLOWED)
-    end
-end)
-
 game.on_stay(function(cloud, other)
     local tick = world.tick()
     if tick % 2 == 0 and is_victim(cloud, other) and world.get(other, "struck").tick < tick then
         world.set(other, "struck", { tick = tick })
+        world.set_speed(other, SLOWED)
         life.hurt(other, 1)
     end
 end)
 
--- The cloud may be gone by now, so whoever leaves it gets its speed back.
+-- The cloud may be gone by now, so whoever leaves it gets its speed back. Any other cloud takes that again.
 game.on_leave(function(_, other)
     if other and world.has(other, "task") then
         world.set_speed(other, nil)
