@@ -11,21 +11,21 @@ for _, name in ipairs({ "assert", "error", "ipairs", "rawequal", "select", "type
 end
 env._G = env
 
-for _, name in ipairs({
-    "abs", "ceil", "deg", "floor", "fmod", "huge", "maxinteger", "mininteger", "modf", "pi",
-    "rad", "tointeger", "type", "ult",
-}) do
+for _, name in ipairs({ "huge", "maxinteger", "mininteger", "pi", "type" }) do
     env.math[name] = math[name]
 end
 
---- Lua's own `max` and `min` compare any values, and long strings where no work is counted.
+local math_type = math.type
+
+--- Lua's own functions read strings as numbers, which C libraries do differently. Its `max` and `min`
+--- compare any values, and long strings where no work is counted.
 local function of_numbers(native)
-    local math_type = math.type
     return function(...)
         local a, b = ...
-        if select("#", ...) ~= 2 or not (math_type(a) and math_type(b)) then
+        local count = select("#", ...)
+        if not (math_type(a) and (count == 1 or count == 2 and math_type(b))) then
             local values = table.pack(...)
-            for index = 1, values.n do
+            for index = 1, count do
                 if not math_type(values[index]) then
                     fail("expected a number, got " .. type(values[index]))
                 end
@@ -35,7 +35,13 @@ local function of_numbers(native)
     end
 end
 
-env.math.max, env.math.min = of_numbers(math.max), of_numbers(math.min)
+for _, name in ipairs({ "abs", "ceil", "deg", "floor", "fmod", "max", "min", "modf", "rad", "ult" }) do
+    env.math[name] = of_numbers(math[name])
+end
+
+function env.math.tointeger(value)
+    return math_type(value) and math.tointeger(value)
+end
 
 -- Without the usual metamethods, no string is taken for a number.
 debug.setmetatable("", { __index = env.string })

@@ -5,11 +5,6 @@ local env, private = ...
 local fail, whole, search = private.fail, private.whole, private.search
 local LONGEST = private.LONGEST_STRING
 
--- Lua compares and formats by C's locale, which a program that embeds the engine may have set.
-if "a" < "B" or tostring(0.5) ~= "0.5" or string.upper("\233") ~= "\233" then
-    fail('this program has set a locale; scripts need the locale "C", or they would desync')
-end
-
 local sub = string.sub
 
 local function check_length(bytes)
@@ -96,13 +91,15 @@ function library.rep(subject, count, separator)
     return string.rep(subject, count, separator)
 end
 
-function env.tonumber(...)
+local function to_number(...)
     local number = tonumber(...)
     if math.type(number) == "float" and type((...)) == "string" then
         return private.hexadecimal((...)) or number
     end
     return number
 end
+
+env.tonumber = to_number
 
 --- A format that gives the same for this value as the one named, if that one has a fault in MinGW.
 local function safer_format(flags, conversion, value)
@@ -129,6 +126,9 @@ function library.format(form, ...)
             fail("scripts have no format %#" .. conversion)
         end
         count = conversion == "%" and count or count + 1
+        if conversion ~= "%" and conversion ~= "s" and type(values[count]) == "string" then
+            values[count] = to_number(values[count]) or values[count]
+        end
         return flags ~= "" and safer_format(flags, conversion, values[count])
     end)
     for index = 1, values.n do

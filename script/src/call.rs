@@ -152,8 +152,8 @@ impl Program {
         work: &AtomicU64,
         invoke: impl FnOnce(&Lua, &Function) -> Result<T>,
     ) -> std::result::Result<T, String> {
-        let _locale = PlainLocale::enter();
-        let outcome = self.sandbox().and_then(|sandbox| {
+        let outcome = PlainLocale::enter().and_then(|_locale| {
+            let sandbox = self.sandbox()?;
             budget::begin(work.load(Ordering::Relaxed), true);
             sandbox.limit_memory()?;
             PRINTED.set(0);
@@ -199,8 +199,8 @@ impl Program {
             random: RefCell::new(None),
             written: Cell::new(0),
         };
-        let _locale = PlainLocale::enter();
-        let outcome = self.sandbox().and_then(|sandbox| {
+        let outcome = PlainLocale::enter().and_then(|_locale| {
+            let sandbox = self.sandbox()?;
             let function = &sandbox.callbacks[callback.number];
             call.metered(|| {
                 sandbox.limit_memory()?;
@@ -224,8 +224,7 @@ pub(crate) fn load(
 ) -> std::result::Result<crate::declarations::Declarations, String> {
     budget::begin(0, false);
     PRINTED.set(0);
-    let _locale = PlainLocale::enter();
-    let loaded = Sandbox::load(scripts).map(|(_, declared)| declared);
+    let loaded = PlainLocale::enter().and_then(|_locale| Ok(Sandbox::load(scripts)?.1));
     loaded.map_err(|error| fault::describe(&error, MAIN_FILE))
 }
 

@@ -1,10 +1,23 @@
 //! The functions of `math` whose results would differ between machines, done alike on all.
 
-use mlua::{Lua, Result, Table, Value};
+use mlua::{FromLua, Lua, Result, Table, Value};
 
 use crate::call;
 use crate::fault::refuse;
 use crate::values::Whole;
+
+/// A number. mlua would take a string for one too, as the machine's C library reads it.
+struct Float(f64);
+
+impl FromLua for Float {
+    fn from_lua(value: Value, _: &Lua) -> Result<Self> {
+        match value {
+            Value::Integer(whole) => Ok(Self(whole as f64)),
+            Value::Number(number) => Ok(Self(number)),
+            other => refuse(format!("expected a number, got {}", other.type_name())),
+        }
+    }
+}
 
 pub(super) fn library(lua: &Lua) -> Result<Table> {
     let math = lua.create_table()?;
@@ -19,17 +32,22 @@ pub(super) fn library(lua: &Lua) -> Result<Table> {
         ("sqrt", f64::sqrt),
     ];
     for (name, function) in of_one_number {
-        math.set(name, lua.create_function(move |_, x| Ok(function(x)))?)?;
+        math.set(
+            name,
+            lua.create_function(move |_, Float(x)| Ok(function(x)))?,
+        )?;
     }
-    let atan = |_: &Lua, (y, x): (f64, Option<f64>)| Ok(libm::atan2(y, x.unwrap_or(1.0)));
+    let atan = |_: &Lua, (Float(y), x): (Float, Option<Float>)| {
+        Ok(libm::atan2(y, x.map_or(1.0, |it| it.0)))
+    };
     math.set("atan", lua.create_function(atan)?)?;
     math.set("log", lua.create_function(log)?)?;
     math.set("random", lua.create_function(random)?)?;
     Ok(math)
 }
 
-fn log(_: &Lua, (x, base): (f64, Option<f64>)) -> Result<f64> {
-    Ok(match base {
+fn log(_: &Lua, (Float(x), base): (Float, Option<Float>)) -> Result<f64> {
+    Ok(match base.map(|it| it.0) {
         None => libm::log(x),
         Some(2.0) => libm::log2(x),
         Some(10.0) => libm::log10(x),

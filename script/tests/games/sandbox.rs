@@ -277,6 +277,8 @@ fn no_single_instruction_works_without_end() {
             "__call must be a function",
         ),
         ("math.max('a', 'b')", "expected a number, got string"),
+        ("math.floor('0x1.8p0')", "expected a number, got string"),
+        ("math.sin('1')", "expected a number, got string"),
         ("math.min(1, 2, {})", "expected a number, got table"),
         (
             "local t = { ('x'):rep(65536):byte(1, -1) }; string.char(1, table.unpack(t))",
