@@ -26,6 +26,7 @@ fn a_replica_without_the_files_plays_a_scripts_bot_and_is_repaired() {
 #[test]
 fn a_thin_bot_without_the_files_plays_a_mod_unless_that_renumbers_its_orders() {
     let sandbox = Sandbox::new();
+    sandbox.run("new mod").summary(0);
     let serve = |rules: &str| {
         let definition = "game.define({ name = 'mod', version = 1, extends = true })";
         sandbox.write("mod/game.lua", format!("{definition} {rules}"));
@@ -40,7 +41,7 @@ fn a_thin_bot_without_the_files_plays_a_mod_unless_that_renumbers_its_orders() {
     server.wait().summary(0);
 
     let (server, invite) = serve("game.without_order('Move')");
-    let refused = sandbox.join(&invite, "--mode thin --bot rush").wait();
+    let refused = sandbox.run(&format!("join {invite} --mode thin --bot rush"));
     assert!(
         refused.log.contains("other types or orders"),
         "{}",
