@@ -59,10 +59,10 @@ test("a right drag draws a line to stand on, and the formation button shapes the
   await tab.begin();
   await selectInfantry(tab);
   /** @param {number[][]} slots */
-  const standOn = (slots) =>
+  const standOn = (slots, within = 0.3) =>
     tab.until(
       () => tab.units("infantry"),
-      (units) => slots.every(([x, y]) => units.some((unit) => Math.hypot(unit.x - x, unit.y - y) < 0.3)),
+      (units) => slots.every(([x, y]) => units.some((unit) => Math.hypot(unit.x - x, unit.y - y) < within)),
     );
   const rows = [16, 18, 20, 22, 24, 26];
   await tab.drag({ x: 36, y: 16 }, { x: 36, y: 26 }, "right");
@@ -72,7 +72,11 @@ test("a right drag draws a line to stand on, and the formation button shapes the
   await tab.page.keyboard.press("o");
   await tab.button("Formation: Keep").waitFor();
   await tab.click({ x: 30, y: 24 }, "right");
-  await standOn(rows.map((y) => [30, y + 3]));
+  // They keep the line as it stood at the click, when each of them and their middle may still have been off it.
+  await standOn(
+    rows.map((y) => [30, y + 3]),
+    0.9,
+  );
 });
 
 test("units follow the one that is clicked, and a click on nobody is refused", async (context) => {
