@@ -59,24 +59,30 @@ test("a right drag draws a line to stand on, and the formation button shapes the
   await tab.begin();
   await selectInfantry(tab);
   /** @param {number[][]} slots */
-  const standOn = (slots, within = 0.3) =>
+  const standOn = (slots) =>
     tab.until(
       () => tab.units("infantry"),
-      (units) => slots.every(([x, y]) => units.some((unit) => Math.hypot(unit.x - x, unit.y - y) < within)),
+      (units) => slots.every(([x, y]) => units.some((unit) => Math.hypot(unit.x - x, unit.y - y) < 0.3)),
     );
   const rows = [16, 18, 20, 22, 24, 26];
   await tab.drag({ x: 36, y: 16 }, { x: 36, y: 26 }, "right");
   await standOn(rows.map((y) => [36, y]));
+  // The next order keeps the line as it stands, so the last of them must have come to rest.
+  await tab.until(
+    async () => {
+      const before = await tab.units("infantry");
+      const tick = await tab.read(({ stage }) => stage.field.units.tick);
+      await tab.until(() => tab.read(({ stage }, it) => stage.field.units.tick > it, tick + 10));
+      return [before, await tab.units("infantry")].map((units) => JSON.stringify(units));
+    },
+    ([before, after]) => before === after,
+  );
 
   await tab.button("Formation: Loose").click();
   await tab.page.keyboard.press("o");
   await tab.button("Formation: Keep").waitFor();
   await tab.click({ x: 30, y: 24 }, "right");
-  // They keep the line as it stood at the click, when each of them and their middle may still have been off it.
-  await standOn(
-    rows.map((y) => [30, y + 3]),
-    0.9,
-  );
+  await standOn(rows.map((y) => [30, y + 3]));
 });
 
 test("units follow the one that is clicked, and a click on nobody is refused", async (context) => {
